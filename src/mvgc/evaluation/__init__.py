@@ -1,0 +1,1 @@
+"""Scores of a clustering. Only this package ever looks at true labels."""

@@ -1,0 +1,1 @@
+"""A run: config in, result out."""

@@ -1,0 +1,1 @@
+"""The multi-view graph, and its views as linear operators."""

@@ -1,0 +1,40 @@
+"""Users' SciPy, NumPy, torch and pandas matrices, as float32 copies of our own."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+
+from mvgc.errors import InputError, require
+from mvgc.features.scaling import FeatureMatrix
+
+
+def as_matrix(what: str, source: Any) -> FeatureMatrix:
+    """A dense array or, if `source` is sparse, canonical CSR."""
+    if isinstance(source, torch.Tensor):
+        source = _from_torch(source.detach().cpu())
+    try:
+        if sp.issparse(source):
+            matrix = sp.csr_array(source.astype(np.float32))
+            matrix.sum_duplicates()
+            matrix.eliminate_zeros()
+        else:
+            matrix = np.array(source, dtype=np.float32, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be a matrix of numbers: {error}") from None
+    require(matrix.ndim == 2, f"{what} must have two dimensions, not {matrix.ndim}.")
+    return matrix
+
+
+def as_csr(what: str, source: Any) -> sp.csr_array:
+    return sp.csr_array(as_matrix(what, source))
+
+
+def _from_torch(tensor: torch.Tensor) -> np.ndarray | sp.coo_array:
+    if tensor.layout == torch.strided:
+        return tensor.float().numpy()
+    entries = tensor.to_sparse_coo().coalesce()
+    return sp.coo_array(
+        (entries.values().float().numpy(), tuple(entries.indices().numpy())), shape=tensor.shape
+    )

@@ -1,0 +1,66 @@
+"""The two kinds of view: a matrix of edges, and a table of shared entities."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from mvgc.errors import require
+from mvgc.graph.arrays import as_csr
+
+
+@dataclass(frozen=True, eq=False)
+class SharedEntity:
+    """A view in which nodes are linked by the entities they share, such as customers by shops.
+
+    `incidence` is a nodes x entities matrix B. The view is `B B^T` without its diagonal, and is never
+    formed where that would be large.
+    """
+
+    incidence: Any
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.incidence.shape[0], self.incidence.shape[0]
+
+
+View = sp.csr_array | SharedEntity
+
+
+def as_view(name: str, source: Any) -> View:
+    """A checked copy of `source`. Edges become undirected, at the larger weight, and lose self-loops."""
+    shared = isinstance(source, SharedEntity)
+    matrix = as_csr(f"View {name!r}", source.incidence if shared else source)
+    require(
+        np.isfinite(matrix.data).all() and matrix.data.min(initial=0) >= 0,
+        f"View {name!r} has a negative or non-finite weight. Remove those edges or correct their weights.",
+    )
+    if shared:
+        return SharedEntity(matrix)
+    require(
+        matrix.shape[0] == matrix.shape[1],
+        f"View {name!r} is {matrix.shape[0]} x {matrix.shape[1]}, and an adjacency matrix is square. "
+        "If it links nodes to entities, wrap it in SharedEntity.",
+    )
+    return without_diagonal(matrix.maximum(matrix.T))
+
+
+def without_diagonal(matrix: sp.csr_array) -> sp.csr_array:
+    diagonal = matrix.diagonal()
+    return sp.csr_array(matrix - sp.diags_array(diagonal) if diagonal.any() else matrix)
+
+
+def from_pairs(rows: Any, columns: Any, shape: tuple[int, int] | None = None) -> sp.csr_array:
+    """A matrix with a 1 wherever a (row, column) pair occurs, however often."""
+    places = np.asarray(rows, dtype=np.int32), np.asarray(columns, dtype=np.int32)
+    return binarise(sp.csr_array((np.ones(len(rows), dtype=np.float32), places), shape=shape))
+
+
+def binarise(matrix: sp.sparray) -> sp.csr_array:
+    return sp.csr_array(matrix != 0, dtype=np.float32)
+
+
+def stored_matrix(view: View) -> sp.csr_array:
+    """The matrix behind a view. Either way it has one row per node."""
+    return view.incidence if isinstance(view, SharedEntity) else view

@@ -1,0 +1,1 @@
+"""Rival methods, on the same shared pieces and under the same protocol."""

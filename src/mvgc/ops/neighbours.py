@@ -1,0 +1,51 @@
+"""Nearest neighbours by cosine similarity: exact for small inputs, approximate for large ones."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from mvgc.ops.matrix import row_blocks, unit_rows
+
+EXACT_ROWS = 20_000
+PROBED_CELLS = 16
+
+
+@torch.no_grad()
+def nearest_neighbours(x: Tensor, k: int, generator: torch.Generator | None = None) -> Tensor:
+    """The indices (N, min(k, N - 1)) of the rows most similar to each row, itself aside.
+
+    Ties are broken at random: data is often stored sorted by class, so row order would leak the labels.
+    """
+    order = torch.randperm(len(x), generator=generator).to(x.device)
+    search = exact_neighbours if len(x) <= EXACT_ROWS else approximate_neighbours
+    found = search(unit_rows(x[order]), min(k, len(x) - 1))
+    return order[found][order.argsort()]
+
+
+def exact_neighbours(unit: Tensor, k: int) -> Tensor:
+    found = []
+    for rows in row_blocks(len(unit), len(unit)):
+        similarity = unit[rows] @ unit.T
+        similarity.diagonal(rows.start).fill_(-math.inf)
+        found.append(similarity.topk(k, sorted=False).indices)
+    return torch.cat(found)
+
+
+def approximate_neighbours(unit: Tensor, k: int) -> Tensor:
+    """Search the nearest few cells of a k-means quantiser (FAISS's inverted file)."""
+    import faiss
+
+    rows = unit.cpu().numpy()
+    cells = int(2 * math.sqrt(len(rows)))
+    index = faiss.index_factory(rows.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
+    index.cp.max_points_per_centroid, index.cp.min_points_per_centroid, index.nprobe = 64, 1, PROBED_CELLS
+    index.train(rows)
+    index.add(rows)
+    found = torch.from_numpy(index.search(rows, k + 1)[1]).to(unit.device)
+    own = torch.arange(len(unit), device=unit.device)[:, None]
+    # A search that comes back short is padded with -1; repeat the best real neighbour instead.
+    unusable = (found == own) | (found < 0)
+    found = found.gather(1, unusable.int().argsort(dim=1, stable=True))[:, :k]
+    best = torch.where(found[:, :1] < 0, own, found[:, :1])
+    return torch.where((found == own) | (found < 0), best, found)
