@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.loggers import Logger
@@ -25,6 +24,8 @@ from mvgc.evaluation.supervised import supervised_scores
 from mvgc.evaluation.watcher import Watcher, watched_scores
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.methods.base import Method
+from mvgc.methods.cluster_count import choose_n_clusters
+from mvgc.methods.memory import check_memory
 from mvgc.ops.kmeans import confidence
 from mvgc.ops.randomness import random_state, seeded, set_random_state
 
@@ -90,7 +91,7 @@ def fit(
         device = trainer.strategy.root_device
         batch = GraphBatch(graph, cache).to(device)
         method.n_clusters, evidence = _settle_n_clusters(n_clusters, batch, seed)
-        _check_memory(method, batch)
+        check_memory(method, batch)
         with seeded(seed, device):
             with torch.no_grad():
                 method.eval().prepare(batch)
@@ -193,22 +194,15 @@ def _quiet_lightning() -> Iterator[None]:
 def _settle_n_clusters(
     asked: int | str, batch: GraphBatch, seed: int
 ) -> tuple[int, list[dict[str, float]] | None]:
+    if asked == "auto":
+        with seeded(seed, batch.device), torch.no_grad():
+            return choose_n_clusters(batch)
     require_counts(2, n_clusters=asked)
     require(
         int(asked) <= batch.n_nodes,
         f"n_clusters={asked} is more than the graph's {batch.n_nodes} nodes. Ask for fewer clusters.",
     )
     return int(asked), None
-
-
-def _check_memory(method: Method, batch: GraphBatch) -> None:
-    if estimate := method.memory_needed(batch):
-        needed, cure = estimate
-        free = psutil.virtual_memory().available
-        require(
-            needed <= free,
-            f"This run needs about {needed / 1e9:,.1f} GB, and {free / 1e9:.1f} GB is free. {cure}",
-        )
 
 
 def _number_by_size(labels: torch.Tensor) -> torch.Tensor:
