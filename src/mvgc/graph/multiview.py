@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from mvgc.errors import require, require_choice
@@ -27,6 +28,12 @@ class MultiViewGraph:
         node_ids: The nodes' names. The default is their row numbers.
         n_clusters: The number of clusters, if the data's source states one.
         features_scaled: The features are ready for use, so TF-IDF and standardising are skipped.
+
+    Attributes:
+        table: If the features came from a table, the columns that were used, in their original units:
+            numeric ones as floats, the others as text, with NaN for empty cells. Otherwise None.
+        column_roles: Each of that table's columns to "numeric", "categorical", "text" or "ignored: why".
+        feature_names: A readable name for each column of the feature blocks side by side, or None.
 
     >>> ring = np.roll(np.eye(4), 1, axis=1)
     >>> MultiViewGraph(views={"ring": ring}, features=np.eye(4))
@@ -52,6 +59,9 @@ class MultiViewGraph:
         require(self.n_nodes >= 2, f"A graph needs at least 2 nodes, and this one has {self.n_nodes}.")
         self.features = _as_features(features)
         self.features_scaled = features_scaled
+        self.table: pd.DataFrame | None = None
+        self.column_roles: dict[str, str] = {}
+        self.feature_names: list[str] | None = None
         self.labels = None if labels is None else _as_labels(labels)
         self.node_ids = np.arange(self.n_nodes) if node_ids is None else np.array(node_ids, dtype=object)
         self.n_clusters = n_clusters
