@@ -5,14 +5,14 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
-import scipy.sparse as sp
 import torch
 from torch import Tensor
 
 from mvgc.features.components import principal_components
-from mvgc.features.scaling import FeatureMatrix, balance, scale, side_by_side, tf_idf
+from mvgc.features.scaling import FeatureMatrix, balance, scale, side_by_side
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.graph.operators import Adjacency, as_operator
+from mvgc.graph.spectrum import structural_features
 from mvgc.graph.views import SharedEntity, View, stored_matrix
 from mvgc.ops.matrix import Matrix
 
@@ -20,7 +20,7 @@ T = TypeVar("T")
 # `cache(key, compute)` returns `compute()`, or what it returned for that key and this graph before.
 Cache = Callable[[str, Callable[[], Any]], Any]
 
-STRUCTURAL_FEATURES = 128
+STRUCTURAL_FEATURES = 64
 
 
 class GraphBatch:
@@ -54,14 +54,12 @@ class GraphBatch:
 
     @cached_property
     def raw_features(self) -> FeatureMatrix:
-        """The features as given, side by side. A graph without any gets components of its views' rows."""
-        return (
-            side_by_side(self._blocks) if self._blocks else self.components(STRUCTURAL_FEATURES).cpu().numpy()
-        )
+        """The features as given, side by side. A graph without any gets structural ones."""
+        return side_by_side(self._blocks) if self._blocks else self.scaled_features
 
     @property
     def scaled_features(self) -> FeatureMatrix:
-        """TF-IDF or standard scores, all blocks counting equally. Without features: the views' rows."""
+        """TF-IDF or standard scores, all blocks counting equally."""
         return self._once("scaled", self._scale)
 
     def components(self, rank: int) -> Tensor:
@@ -73,7 +71,7 @@ class GraphBatch:
 
     def _scale(self) -> FeatureMatrix:
         if not self._blocks:
-            return balance([tf_idf(_closed_rows(view)) for view in self.sources])
+            return structural_features(self.views, STRUCTURAL_FEATURES).cpu().numpy()
         return balance(self._blocks if self._blocks_are_scaled else [scale(block) for block in self._blocks])
 
     def _once(self, key: str, compute: Callable[[], T]) -> T:
@@ -88,10 +86,3 @@ def _unit_mean(view: View) -> View:
         return view
     scaled = (matrix / matrix.data.mean(dtype=float)).astype(matrix.dtype)
     return SharedEntity(scaled) if isinstance(view, SharedEntity) else scaled
-
-
-def _closed_rows(view: View) -> sp.csr_array:
-    """What each node is linked to, itself included, or the entities that it holds."""
-    return (
-        view.incidence if isinstance(view, SharedEntity) else view + sp.eye_array(view.shape[0], format="csr")
-    )

@@ -1,0 +1,3 @@
+from mvgc.methods.ccarl.method import CCARL
+
+__all__ = ["CCARL"]
