@@ -2,6 +2,36 @@ defaults:
   - _self_
   - method: ccarl
   - dataset: synthetic
+  - optional preset: ${method}_${dataset}
+  - ablation: none
+  - trainer: default
+  - logger: wandb
+  - multirun: null
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
 
 seed: 0
 n_clusters: null  # a number or auto; null takes the dataset's, or auto if it states none
+objective: modularity  # the score that a search maximises; acc, nmi, ari and f1 use the true labels
+
+evaluation:
+  interval: auto  # epochs between watched scores; 0 for none
+  oracle: false  # also record the watched epoch with the best ACC
+  snapshots: false  # keep a sample of the embedding at each watched epoch
+
+perturb:
+  drop_edges: 0.0  # the share of each view's edges to remove
+  add_edges: 0.0  # random edges to add, as a share of each view's own
+  feature_noise: 0.0  # the share of feature values to move to random nodes
+  seed: 0  # of the damage; the run's seed does not change it
+
+hydra:
+  output_subdir: null  # nothing goes into a folder before the run has checked whose it is
+  run:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}-${method.name}-${dataset.name}-${token:}
+  sweep:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}-sweep-${token:}
+    subdir: .  # each job names its own folder, after its settings
+  callbacks:
+    sweep:
+      _target_: mvgc.experiment.sweep.SweepCallback

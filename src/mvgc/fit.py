@@ -3,7 +3,7 @@
 import logging
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
@@ -21,7 +22,7 @@ from mvgc.errors import DivergedError, InputError, require, require_counts
 from mvgc.evaluation.history import History
 from mvgc.evaluation.label_free import label_free_scores
 from mvgc.evaluation.supervised import supervised_scores
-from mvgc.evaluation.watcher import Watcher, watched_scores
+from mvgc.evaluation.watcher import WATCHED, Watcher, watched_scores
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.methods.base import Method
 from mvgc.methods.cluster_count import choose_n_clusters
@@ -57,6 +58,8 @@ class Clustering:
     @property
     def oracle(self) -> dict[str, float] | None:
         """The scores of the watched epoch with the best ACC. Picking it takes the true labels."""
+        if not self.epochs and "acc" in self.metrics:
+            return {"epoch": 0} | {name: self.metrics[name] for name in WATCHED}
         return max(watched_scores(self.history), key=lambda row: row["acc"], default=None)
 
 
@@ -72,6 +75,7 @@ def fit(
     logger: Logger | None = None,
     checkpoint: Path | None = None,
     cache: Cache | None = None,
+    clock: Callable[[], float] = time.perf_counter,
     **trainer_options: Any,
 ) -> Clustering:
     """Fit a new `method` to `graph`, quietly, leaving the global random state as it was.
@@ -80,12 +84,14 @@ def fit(
         n_clusters: A number, or "auto" to choose one without labels.
         watch_interval: Score the model against the graph's labels every so many epochs; 0 for never.
         checkpoint: Continue from this checkpoint of the same fit.
+        cache: Preprocessing that other fits of this graph have done.
+        clock: Times the fit. A cache brings its own, on which the work it saves still counts.
         trainer_options: Passed to Lightning's `Trainer`, such as `accelerator`.
     """
     require_counts(0, seed=seed, watch_interval=watch_interval)
     history = History()
     watcher = Watcher(history, graph.labels, watch_interval, snapshots, seed)
-    progress = _Progress(watcher)
+    progress = _Progress(watcher, clock)
     with _quiet_lightning():
         trainer = _trainer(method, [watcher, history, progress, *callbacks], logger, trainer_options)
         device = trainer.strategy.root_device
@@ -130,13 +136,13 @@ def fit(
 class _Progress(Callback):
     """What Lightning's checkpoints lack for an exact resume: the random state, and the time spent so far."""
 
-    def __init__(self, watcher: Watcher) -> None:
-        self.watcher = watcher
-        self.started = time.perf_counter()
-        self.restored: dict[str, Any] | None = None
+    def __init__(self, watcher: Watcher, clock: Callable[[], float]) -> None:
+        self.watcher, self.clock = watcher, clock
+        self.started = clock()
+        self.restored: list[torch.Tensor] | None = None
 
     def seconds(self) -> float:
-        return time.perf_counter() - self.started - self.watcher.seconds
+        return self.clock() - self.started - self.watcher.seconds
 
     def on_save_checkpoint(
         self, trainer: Trainer, method: LightningModule, checkpoint: dict[str, Any]
@@ -149,12 +155,12 @@ class _Progress(Callback):
     def on_load_checkpoint(
         self, trainer: Trainer, method: LightningModule, checkpoint: dict[str, Any]
     ) -> None:
-        self.restored = checkpoint["progress"]
+        self.restored = checkpoint["progress"]["random"]
+        self.started += self.seconds() - checkpoint["progress"]["seconds"]
 
     def on_train_start(self, trainer: Trainer, method: LightningModule) -> None:
         if self.restored:
-            set_random_state(self.restored["random"], method.device)
-            self.started += self.seconds() - self.restored["seconds"]
+            set_random_state(self.restored, method.device)
 
 
 def _trainer(
@@ -162,18 +168,20 @@ def _trainer(
 ) -> Trainer:
     settings: dict[str, Any] = {
         "devices": 1,
-        "enable_checkpointing": False,
+        "enable_checkpointing": any(isinstance(callback, Checkpoint) for callback in callbacks),
         "enable_model_summary": False,
         "enable_progress_bar": False,
         # One process on one device, even inside a Slurm job.
         "plugins": [LightningEnvironment()],
     }
     try:
-        return Trainer(
+        trainer = Trainer(
             max_epochs=method.epochs, callbacks=callbacks, logger=logger or False, **settings | options
         )
     except Exception as error:
         raise InputError(f"The trainer settings do not work here: {error}") from None
+    require(trainer.world_size == 1, "A fit uses one device. Set trainer.devices=1, or name one as in [2].")
+    return trainer
 
 
 @contextmanager

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hydra.utils import get_object
 from omegaconf import OmegaConf
+from omegaconf.errors import InterpolationKeyError
 
 from mvgc.errors import InputError, require_choice
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the configs inside the package; a checkout has them at its root.
 CONF_DIR = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+SWEEP_DIR = CONF_DIR.with_name("multirun")
 
 
 def choices(group: str) -> list[str]:
@@ -30,16 +33,27 @@ def settings(group: str, name: str | Path, changes: Mapping[str, Any] | None = N
     if not (path.suffix == ".yaml" and path.is_file()):
         require_choice(group, str(name), choices(group))
         path = CONF_DIR / group / f"{name}.yaml"
-    own: Any = OmegaConf.to_container(OmegaConf.load(path), resolve=True)
-    merged: dict[str, Any] = {}
-    for parent in own.pop("defaults", []):
-        merged |= {} if parent == "_self_" else settings(group, parent)
-    merged |= own
+    merged = read(path, group)
     for key in changes or {}:
         require_choice(
             f"setting of {merged['name']}", key, [k for k in merged if k not in ("_target_", "name")]
         )
     return merged | dict(changes or {})
+
+
+def read(path: Path, group: str = "method") -> dict[str, Any]:
+    """A YAML file's settings, over those of the files in its `defaults`: beside it, or else built in."""
+    loaded = OmegaConf.load(path)
+    try:
+        own: Any = OmegaConf.to_container(loaded, resolve=True)
+    except InterpolationKeyError:  # it refers to the rest of a run's config, as `${seed}` does
+        own = OmegaConf.to_container(loaded)
+    merged: dict[str, Any] = {}
+    for parent in own.pop("defaults", []):
+        if parent != "_self_":
+            beside = path.with_name(f"{parent}.yaml")
+            merged |= settings(group, beside if beside.is_file() and beside != path else parent)
+    return merged | own
 
 
 def build_method(config: Mapping[str, Any]) -> Method:
@@ -67,4 +81,13 @@ def _call(config: Mapping[str, Any]) -> Any:
         raise InputError(
             f"Could not import the _target_ {config['_target_']}: {error.__cause__ or error}"
         ) from None
-    return target(**{key: value for key, value in config.items() if key not in ("_target_", "name")})
+    arguments = {key: value for key, value in config.items() if key not in ("_target_", "name")}
+    signature = inspect.signature(target)
+    try:
+        signature.bind(**arguments)
+    except TypeError as error:
+        raise InputError(
+            f"{config.get('name', config['_target_'])} {error}. "
+            f"Its settings are: {', '.join(signature.parameters)}."
+        ) from None
+    return target(**arguments)

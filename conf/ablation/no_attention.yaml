@@ -1,0 +1,3 @@
+# @package method
+# CCARL with the views averaged.
+attention: false

@@ -1,0 +1,3 @@
+# @package method
+# NGCE without the neighbour and centroid loss.
+contrast_weight: 0.0

@@ -1,0 +1,3 @@
+# @package method
+# NGCE on the given edges alone.
+joint_graph: adjacency

@@ -1,0 +1,3 @@
+# @package method
+# NGCE without the autoencoders' loss.
+reconstruction_weight: 0.0

@@ -1,0 +1,3 @@
+# @package method
+# CCARL without its self-training loss.
+self_training_weight: 0.0

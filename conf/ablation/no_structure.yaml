@@ -1,0 +1,3 @@
+# @package method
+# CCARL with plain optimal transport in place of the fused Gromov-Wasserstein.
+alpha: 0.0

@@ -1,0 +1,3 @@
+# @package method
+# A method as it starts.
+epochs: 0

@@ -1,0 +1,2 @@
+# The curves, written to csv/ in the run folder while training.
+name: csv

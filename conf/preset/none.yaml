@@ -1,0 +1,2 @@
+# @package method
+# The method with its own defaults.

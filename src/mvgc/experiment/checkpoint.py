@@ -1,0 +1,58 @@
+"""Checkpoints: periodic, on a signal, and at the end of training."""
+
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import torch
+from pytorch_lightning import LightningModule, Trainer
+from pytorch_lightning.callbacks import Checkpoint
+
+from mvgc.errors import InputError
+from mvgc.experiment.folder import atomic
+from mvgc.experiment.interruption import Interruption, handled_by
+
+
+class Checkpointer(Checkpoint):
+    """Saves between epochs only, which is what makes a resumed run exact.
+
+    Lightning calls a `Checkpoint` after every other hook of the epoch.
+    """
+
+    def __init__(self, path: Path, seconds: float, interruption: Interruption) -> None:
+        self.path, self.seconds, self.interruption = path, seconds, interruption
+        self._signals = ExitStack()
+
+    def saved_epochs(self) -> int:
+        """How many epochs the checkpoint has behind it; 0 if there is none."""
+        if not self.path.exists():
+            return 0
+        try:
+            return torch.load(self.path, map_location="meta", weights_only=True)["epoch"] + 1
+        except Exception:
+            raise InputError(
+                f"{self.path} is damaged, or holds more than weights. Delete it to start the run again."
+            ) from None
+
+    def on_train_start(self, trainer: Trainer, method: LightningModule) -> None:
+        self._saved_at = time.monotonic()
+        self.interruption.deferred = True
+        # Lightning's own handler would end the process with status 0.
+        self._signals.enter_context(handled_by(self.interruption))
+
+    def on_train_epoch_end(self, trainer: Trainer, method: LightningModule) -> None:
+        last = trainer.current_epoch + 1 == trainer.max_epochs
+        stopping = self.interruption.received
+        if last or stopping or time.monotonic() - self._saved_at >= self.seconds:
+            with atomic(self.path) as partial:
+                trainer.save_checkpoint(partial, weights_only=False)
+            self._saved_at = time.monotonic()
+            self.interruption.check()
+
+    def on_train_end(self, trainer: Trainer, method: LightningModule) -> None:
+        self._signals.close()
+        self.interruption.deferred = False
+        self.interruption.check()
+
+    def on_exception(self, trainer: Trainer, method: LightningModule, exception: BaseException) -> None:
+        self._signals.close()

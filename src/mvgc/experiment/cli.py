@@ -1,0 +1,117 @@
+"""`mvgc-train`. Slow libraries are imported only once the config has been checked."""
+
+import gc
+import os
+import secrets
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import hydra
+from hydra.core.config_store import ConfigStore
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.utils import env_override
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from mvgc.errors import MvgcError
+from mvgc.experiment import display
+from mvgc.experiment.catalogue import CONF_DIR, SWEEP_DIR
+from mvgc.experiment.folder import FAILURE, RESULT
+from mvgc.experiment.interruption import Interrupted, Interruption, handled_by
+from mvgc.experiment.plan import Plan, make_plan
+from mvgc.experiment.sweep import Sweep, at_work, stop_jobs
+from mvgc.experiment.tracking import sync_hint
+from mvgc.experiment.usage import explain, help_text
+
+# What is wrong with the user's settings, files or disk, and needs no traceback.
+EXPECTED = (MvgcError, HydraException, OmegaConfBaseException, OSError)
+
+
+def main() -> None:
+    if {"-h", "--help"} & set(sys.argv[1:]):
+        print(help_text())
+        return
+    register_configs()
+    launch = hydra.main(config_path=str(CONF_DIR), config_name="config", version_base="1.3")(job)
+    # With HYDRA_FULL_ERROR, Hydra raises an error where it would print a traceback.
+    expected = () if os.environ.get("HYDRA_FULL_ERROR") else EXPECTED
+    with Sweep() as sweep, handled_by(_stop), env_override({"HYDRA_FULL_ERROR": "1"}):
+        try:
+            launch()
+        except Interrupted as interrupted:
+            resume = (
+                sweep.folder and f" To resume, run it with hydra.sweep.dir={display.quoted(sweep.folder)}"
+            )
+            display.say(f"Stopped.{resume or ''}", error=True)
+            sys.exit(interrupted.exit_status)
+        except expected as error:
+            display.say(f"Error: {_message(error)}", error=True)
+            sys.exit(1)
+        finally:
+            if sweep.folder:
+                _conclude(sweep.folder)
+
+
+def register_configs() -> None:
+    """Offer the named sweeps as the group `multirun`, and `${token:}` for a folder name that no other has."""
+    OmegaConf.register_new_resolver("token", lambda: secrets.token_hex(3), use_cache=True, replace=True)
+    for path in SWEEP_DIR.glob("*.yaml"):
+        ConfigStore.instance().store(path.stem, OmegaConf.load(path), group="multirun", package="_global_")
+
+
+def job(config: DictConfig) -> float | None:
+    """One run, in whichever process the launcher has put it. Returns the objective, for a search."""
+    settings, interruption = HydraConfig.get(), Interruption()
+    with handled_by(interruption), at_work():
+        try:
+            plan = make_plan(config, settings)
+        except Exception:
+            with suppress(OSError):
+                Path(settings.runtime.output_dir).rmdir()  # Hydra made it, and it is still empty
+            raise
+        try:
+            return _runner()(plan, interruption)["metrics"].get(plan.config["objective"])
+        except Exception as error:
+            if plan.sweep:
+                cause = _message(error) if isinstance(error, EXPECTED) else traceback.format_exc()
+                display.say(f"{plan.name} failed: {cause}", error=True)
+            raise
+
+
+@cache
+def _runner() -> Callable[[Plan, Interruption], dict[str, Any]]:
+    # The libraries' million objects are never garbage, and looking through them costs seconds.
+    gc.disable()
+    try:
+        from mvgc.experiment.run import run
+    finally:
+        gc.freeze()
+        gc.enable()
+    return run
+
+
+def _stop(number: int, frame: FrameType | None) -> None:
+    stop_jobs()
+    raise Interrupted(number)
+
+
+def _message(error: Exception) -> str:
+    return explain(error) if isinstance(error, HydraException | OmegaConfBaseException) else str(error)
+
+
+def _conclude(sweep: Path) -> None:
+    finished, failed = (len(list(sweep.glob(f"*/{name}"))) for name in (RESULT, FAILURE))
+    folder = display.short(sweep)
+    if (best := sweep / "optimization_results.yaml").exists():
+        display.say(best.read_text().removeprefix("name: optuna\n").rstrip())
+    if finished or failed:
+        display.say(f"{finished} finished, {failed} failed. To compare them: mvgc-report {folder}")
+    if hint := sync_hint(folder, within="*"):
+        display.say(hint)

@@ -1,0 +1,101 @@
+"""What a run says in the terminal. Nothing is read as markup, so users' text stays text."""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from mvgc.experiment.plan import LABELLED_OBJECTIVES, Plan
+
+
+def say(message: str, *, error: bool = False) -> None:
+    Console(stderr=error).print(_plain(message), style="red" if error else None, soft_wrap=True)
+
+
+def short(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def quoted(path: Path) -> str:
+    """The path as the value of an override, to paste into a shell."""
+    text = str(short(path))
+    return text if re.fullmatch(r"[a-zA-Z0-9_/.-]+", text) else shlex.quote(f'"{text}"')
+
+
+def introduce(plan: Plan, n_nodes: int, views: Iterable[str], column_roles: Mapping[str, str]) -> None:
+    say(
+        "{method} on {dataset}, seed {seed}".format(**plan.heading)
+        + f": {n_nodes:,} nodes; views {', '.join(views)}"
+    )
+    if plan.preset:
+        say(f"Preset {plan.preset} applied; preset=none turns it off.")
+    if column_roles:
+        _table(["Column", "Role"], column_roles.items(), numbers=False)
+
+
+def show_result(result: Mapping[str, Any]) -> None:
+    if evidence := result["n_clusters_evidence"]:
+        say(f"n_clusters=auto chose {result['n_clusters']}, on this evidence:")
+        marks = ["chosen" if row["n_clusters"] == result["n_clusters"] else "" for row in evidence]
+        rows = [
+            [*(f"{x:.4g}" for x in row.values()), mark] for row, mark in zip(evidence, marks, strict=True)
+        ]
+        _table([*evidence[0], ""], rows)
+    metrics = result["metrics"]
+    if "acc" in metrics:
+        stages = {"final": metrics}
+        if result["initial"]:
+            stages["epoch 0"] = result["initial"]
+        if oracle := result["oracle"]:
+            stages[f"oracle (epoch {oracle['epoch']})"] = oracle
+        rows = [
+            [name, *(f"{100 * row[key]:.1f}" for key in LABELLED_OBJECTIVES)] for name, row in stages.items()
+        ]
+        rows[0].append(f"{100 * metrics['largest_class_share']:.1f}")
+        _table(["%", *map(str.upper, LABELLED_OBJECTIVES), "Largest class"], rows)
+    _show_views(metrics, result["view_weights"] or {})
+    say(
+        f"{result['n_clusters']} clusters, silhouette {metrics['silhouette']:.3f}; "
+        f"fitted in {result['fit_seconds']:.1f} s, peak memory {result['peak_memory_mb']:,.0f} MB"
+    )
+
+
+def one_line(result: Mapping[str, Any]) -> str:
+    """A sweep's account of one job."""
+    metrics = result["metrics"]
+    scores = [f"{key.upper()} {100 * metrics[key]:.1f}" for key in ("acc", "nmi") if key in metrics]
+    scores += [f"{key} {metrics[key]:.3f}" for key in ("modularity",) if key in metrics]
+    preset = [f"preset {result['preset']}"] if result["preset"] else []
+    return ", ".join([f"{result['n_clusters']} clusters", *scores, f"{result['fit_seconds']:.1f} s", *preset])
+
+
+def _show_views(metrics: Mapping[str, float], weights: Mapping[str, float]) -> None:
+    views = [key.removeprefix("modularity/") for key in metrics if key.startswith("modularity/")]
+    rows = [
+        [view, f"{metrics[f'modularity/{view}']:.3f}", f"{metrics[f'conductance/{view}']:.3f}"]
+        + ([f"{weights[view]:.2f}"] if weights else [])
+        for view in views
+    ]
+    if rows:
+        _table(["View", "Modularity", "Conductance", *(["Weight"] if weights else [])], rows)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]], numbers: bool = True) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for place, title in enumerate(header):
+        table.add_column(_plain(title), justify="right" if place and numbers else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_plain, row))
+    Console().print(Padding(table, (0, 0, 1, 0), expand=False))
+
+
+def _plain(text: object) -> Text:
+    """Control characters are spelt out, or a column's name could steer the terminal."""
+    return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], str(text)))

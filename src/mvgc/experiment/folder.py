@@ -1,0 +1,118 @@
+"""The run folder: which run it belongs to, and files that appear whole or not at all."""
+
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from omegaconf import OmegaConf
+
+from mvgc.errors import InputError
+from mvgc.experiment.plan import Plan
+
+OWNER, CONFIG, RESULT, FAILURE = "run.json", "config.yaml", "result.json", "failure.json"
+ASSIGNMENTS, EMBEDDING, HISTORY = "assignments.csv", "embedding.npy", "history.csv"
+CHECKPOINT, SNAPSHOTS = "checkpoint.ckpt", "snapshots.npz"
+WORTH_KEEPING = (RESULT, CHECKPOINT, ASSIGNMENTS, EMBEDDING, HISTORY, SNAPSHOTS)
+
+
+class FolderTaken(InputError):
+    """The folder holds, or is in use by, a different run."""
+
+
+@contextmanager
+def claim(plan: Plan, fingerprint: str | None) -> Iterator[Path]:
+    """The plan's folder, for this process alone. Whatever it holds is from the same config and data.
+
+    `fingerprint` is None if the data could not be loaded.
+    """
+    folder = plan.folder
+    if plan.sweep and folder.resolve() == plan.sweep.resolve():
+        name = re.sub(r"[^\w.=,+-]", "_", plan.name)[:120]
+        folder = folder / f"{name}-{plan.digest[:8]}"
+        with _locked(folder, wait=True):
+            if not (fingerprint and _obstacle(folder, plan, fingerprint)):
+                yield _take(folder, plan, fingerprint)
+                return
+        folder = folder.with_name(f"{folder.name}-{fingerprint[:8]}")
+    with _locked(folder, wait=plan.sweep is not None):
+        yield _take(folder, plan, fingerprint)
+
+
+def run_id(folder: Path) -> str:
+    """What tracking calls the run, through all its restarts."""
+    return read_json(folder / OWNER)["id"]
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A place to write, which becomes `path` once the writing has succeeded."""
+    partial = path.with_name(f".partial-{path.name}")
+    try:
+        yield partial
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    with atomic(path) as partial:
+        partial.write_text(json.dumps(content, indent=2) + "\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError:
+        raise FolderTaken(f"{path} is damaged. Delete its folder, or choose another.") from None
+
+
+@contextmanager
+def _locked(folder: Path, wait: bool) -> Iterator[None]:
+    """The system frees the lock of a process that dies. A sweep's job waits, as its twin may be at work."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / ".lock").acquire(blocking=wait)
+    except Timeout:
+        raise FolderTaken(f"Another run is at work in {folder}. Choose another hydra.run.dir.") from None
+    with held:
+        yield
+
+
+def _owner(folder: Path) -> dict[str, Any]:
+    return read_json(folder / OWNER) if (folder / OWNER).exists() else {}
+
+
+def _obstacle(folder: Path, plan: Plan, fingerprint: str | None) -> str | None:
+    """What the folder holds that this run must not overwrite."""
+    owner = _owner(folder)
+    if "config_digest" not in owner:
+        found = [name for name in (*WORTH_KEEPING, OWNER, CONFIG, FAILURE) if (folder / name).exists()]
+        return f"a {found[0]} that is not this run's" if found else None
+    if not any((folder / name).exists() for name in WORTH_KEEPING):
+        return None
+    if owner["config_digest"] != plan.digest:
+        return f"a run with other settings (see its {CONFIG})"
+    return "a run on other data" if owner["data_fingerprint"] != fingerprint else None
+
+
+def _take(folder: Path, plan: Plan, fingerprint: str | None) -> Path:
+    if obstacle := _obstacle(folder, plan, fingerprint):
+        raise FolderTaken(f"{folder} holds {obstacle}. Choose another hydra.run.dir, or delete that one.")
+    identity = {"config_digest": plan.digest, "data_fingerprint": fingerprint}
+    if not identity.items() <= _owner(folder).items():
+        # An agent of W&B Sweeps has given the run its id already.
+        given = os.environ.get("WANDB_SWEEP_ID") and os.environ.get("WANDB_RUN_ID")
+        write_json(folder / OWNER, identity | {"id": given or secrets.token_hex(6)})
+    if not (folder / RESULT).exists():
+        (folder / FAILURE).unlink(missing_ok=True)
+        with atomic(folder / CONFIG) as partial:
+            OmegaConf.save(plan.config | {"preset": plan.preset}, partial)
+    return folder

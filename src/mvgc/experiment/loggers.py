@@ -1,0 +1,109 @@
+"""What `logger=` sends, and where. Nothing about single nodes, and no error text, goes to W&B."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Any
+
+from pytorch_lightning.loggers import CSVLogger, Logger
+
+from mvgc.experiment.folder import run_id
+from mvgc.experiment.plan import LABELLED_OBJECTIVES, Plan
+from mvgc.experiment.tracking import tolerated, wandb_run
+
+if TYPE_CHECKING:
+    from wandb import Run
+
+SCORES = (*LABELLED_OBJECTIVES, "largest_class_share", "silhouette", "modularity", "conductance")
+MAX_TAG_LENGTH = 64
+
+
+class WandbCurves(Logger):
+    """Lightning's own W&B logger would let a failure of tracking end the training."""
+
+    name, version = "wandb", ""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self.run, self._working = run, True
+
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        if self._working:
+            self._working = False
+            with tolerated():
+                self.run.log(dict(metrics), step=step, commit=True)
+                self._working = True
+
+    def log_hyperparams(self, *_: Any, **__: Any) -> None:
+        """The run was opened with the whole config."""
+
+    def log_result(self, result: Mapping[str, Any], objective: str) -> None:
+        with tolerated():
+            self.run.summary.update(summary(result, objective))
+
+
+@contextmanager
+def opened_logger(plan: Plan, folder: Path, fingerprint: str | None) -> Iterator[Logger | None]:
+    settings = plan.config["logger"]
+    if settings["name"] != "wandb":
+        yield CSVLogger(folder, name="csv") if settings["name"] == "csv" else None
+        return
+    with wandb_run(
+        folder,
+        settings["mode"],
+        id=run_id(folder),
+        project=settings["project"],
+        entity=settings["entity"],
+        group=settings["group"] or (plan.sweep and plan.sweep.resolve().name),
+        job_type="train",
+        name=plan.name,
+        tags=_tags(plan),
+        config=wandb_config(plan, fingerprint),
+    ) as run:
+        if run is not None:
+            with tolerated():
+                # Without summary="none", each method's own curves would add their last values to it.
+                run.define_metric("epoch", summary="none")
+                run.define_metric("*", step_metric="epoch", summary="none")
+        yield None if run is None else WandbCurves(run)
+
+
+def wandb_config(plan: Plan, fingerprint: str | None) -> dict[str, Any]:
+    """The resolved config, with `method` and `dataset` as plain names to group and filter by."""
+    config = {key: value for key, value in plan.config.items() if key != "logger"}
+    config |= {f"{group}_config": config[group] for group in ("method", "dataset")}
+    marks = {"data_fingerprint": fingerprint, "selected_with_labels": plan.selected_with_labels}
+    return _without_paths(config | plan.heading | marks)
+
+
+def summary(result: Mapping[str, Any], objective: str) -> dict[str, Any]:
+    """The same keys for every method on a dataset, with None for what a run does not have."""
+    metrics, weights = result["metrics"], result["view_weights"] or {}
+    views = [key.removeprefix("modularity/") for key in metrics if key.startswith("modularity/")]
+    values = dict.fromkeys(SCORES) | metrics | {"objective": metrics.get(objective)}
+    values |= {key: result[key] for key in ("n_clusters", "epochs", "fit_seconds", "peak_memory_mb")}
+    values |= {f"final_view_weight/{view}": weights.get(view) for view in views}
+    for stage in ("initial", "oracle"):
+        values |= {f"{stage}/{key}": (result[stage] or {}).get(key) for key in LABELLED_OBJECTIVES}
+    return values
+
+
+def _tags(plan: Plan) -> list[str]:
+    own = plan.config["logger"]["tags"]
+    tags = [plan.heading["method"], plan.heading["dataset"], *(own if isinstance(own, list) else [own])]
+    tags += ["preset"] if plan.preset else []
+    tags += ["selected-with-labels"] if plan.selected_with_labels else []
+    return [str(tag)[:MAX_TAG_LENGTH] for tag in tags]
+
+
+def _without_paths(value: Any) -> Any:
+    """An absolute path gives away the user's name and folders, so only its last part is kept."""
+    if isinstance(value, dict):
+        return {key: _without_paths(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_paths(item) for item in value]
+    return (
+        PurePath(value).name or value if isinstance(value, str) and PurePath(value).is_absolute() else value
+    )

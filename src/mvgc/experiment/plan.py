@@ -1,0 +1,152 @@
+"""A composed config, checked, in the plain form that a run works from. Nothing here imports torch."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra.conf import HydraConf
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from mvgc.errors import require, require_between, require_choice, require_counts
+from mvgc.experiment import catalogue
+from mvgc.experiment.tracking import MODES
+
+LABEL_FREE_OBJECTIVES = ("modularity", "silhouette")
+LABELLED_OBJECTIVES = ("acc", "nmi", "ari", "f1")
+# The trainer's settings that say how a run goes about its work, and not what it computes.
+HOUSEKEEPING = ("accelerator", "devices", "max_epochs", "enable_progress_bar", "checkpoint_seconds")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One run to make.
+
+    Attributes:
+        folder: The run's folder, or the sweep's if the job is to name its own inside it.
+        sweep: The folder of the sweep that the run is a job of.
+    """
+
+    config: dict[str, Any]
+    preset: str | None
+    variant: str
+    folder: Path
+    sweep: Path | None
+
+    @property
+    def heading(self) -> dict[str, Any]:
+        return {
+            "method": self.config["method"]["name"],
+            "dataset": self.config["dataset"]["name"],
+            "seed": self.config["seed"],
+            "preset": self.preset,
+            "variant": self.variant,
+        }
+
+    @property
+    def name(self) -> str:
+        """Such as `ccarl-yelp-alpha=0.5-seed0`."""
+        variant = [] if self.variant == "default" else [self.variant]
+        damage = [
+            f"{key}={value}" for key, value in self.config["perturb"].items() if value and key != "seed"
+        ]
+        parts = [self.heading["method"], self.heading["dataset"], *variant, *damage]
+        return "-".join([*map(str, parts), f"seed{self.config['seed']}"])
+
+    @property
+    def deciding_config(self) -> dict[str, Any]:
+        """The settings that decide the result, the seed aside."""
+        trainer = {key: value for key, value in self.config["trainer"].items() if key not in HOUSEKEEPING}
+        deciding = {key: self.config[key] for key in ("method", "dataset", "perturb", "n_clusters")}
+        return deciding | ({"trainer": trainer} if trainer else {})
+
+    @property
+    def selected_with_labels(self) -> bool:
+        return self.config["objective"] in LABELLED_OBJECTIVES
+
+    @property
+    def digest(self) -> str:
+        """The same for two plans only if, on the same data, one's folder can stand for the other's."""
+        return digest(
+            self.heading, self.deciding_config, self.config["evaluation"], self.selected_with_labels
+        )
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def make_plan(composed: DictConfig, hydra: HydraConf) -> Plan:
+    config: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+    _check(config)
+    method = config["method"]
+    if config["trainer"]["max_epochs"] is not None and "epochs" in method:
+        method["epochs"] = config["trainer"]["max_epochs"]
+    config["perturb"] |= {key: float(value) for key, value in config["perturb"].items() if key != "seed"}
+
+    sources = [Path(source.path) for source in hydra.runtime.config_sources if source.schema == "file"]
+    sources.append(catalogue.CONF_DIR)
+    # A run folder's config.yaml, given as the whole config, names its preset in a key.
+    preset = _preset(hydra.runtime.choices.get("preset") or config.pop("preset", None), hydra, sources)
+    files = [_files("method", sources).get(hydra.runtime.choices.get("method") or method["name"])]
+    files.append(_files("preset", sources).get(preset or "none"))
+    usual = {key: value for file in files if file for key, value in catalogue.read(file).items()}
+
+    sweep = Path(hydra.sweep.dir).absolute() if hydra.mode == RunMode.MULTIRUN else None
+    return Plan(config, preset, _variant(method, usual), Path(hydra.runtime.output_dir), sweep)
+
+
+def _check(config: dict[str, Any]) -> None:
+    evaluation, perturb, trainer = config["evaluation"], config["perturb"], config["trainer"]
+    for group in ("method", "dataset"):
+        require(
+            {"_target_", "name"} <= config[group].keys(),
+            f"A {group}'s YAML file needs a _target_ and a name.",
+        )
+    require_counts(0, **{"seed": config["seed"], "perturb.seed": perturb["seed"]})
+    require_between(0, 2**32, seed=config["seed"])
+    if config["n_clusters"] not in (None, "auto"):
+        require_counts(2, **{"n_clusters, unless it is auto,": config["n_clusters"]})
+    require_choice("objective", config["objective"], LABEL_FREE_OBJECTIVES + LABELLED_OBJECTIVES)
+    if evaluation["interval"] != "auto":
+        require_counts(0, **{"evaluation.interval, unless it is auto,": evaluation["interval"]})
+    for key in ("oracle", "snapshots"):
+        require(isinstance(evaluation[key], bool), f"evaluation.{key} must be true or false.")
+        require(
+            evaluation["interval"] or not evaluation[key],
+            f"evaluation.{key} needs watched epochs. Set evaluation.interval to auto, or to at least 1.",
+        )
+    require_between(0, 1, **{f"perturb.{key}": perturb[key] for key in ("drop_edges", "feature_noise")})
+    require_between(0, 100, **{"perturb.add_edges": perturb["add_edges"]})
+    require_between(0, math.inf, **{"trainer.checkpoint_seconds": trainer["checkpoint_seconds"]})
+    if trainer["max_epochs"] is not None:
+        require_counts(0, **{"trainer.max_epochs": trainer["max_epochs"]})
+    require_choice("logger", config["logger"]["name"], catalogue.choices("logger"))
+    require_choice("logger.mode", config["logger"].get("mode", "auto"), MODES)
+
+
+def _files(group: str, sources: list[Path]) -> dict[str, Path]:
+    """A config group's files by name. As in Hydra, the first source that has a name wins."""
+    return {path.stem: path for source in reversed(sources) for path in (source / group).glob("*.yaml")}
+
+
+def _preset(choice: str | None, hydra: HydraConf, sources: list[Path]) -> str | None:
+    """The preset that was applied. Hydra passes over a missing one in silence, even if the user named it."""
+    known = sorted(_files("preset", sources))
+    if choice and any(override.startswith("preset=") for override in hydra.overrides.task):
+        require_choice("preset", choice, known)
+    return choice if choice in known and choice != "none" else None
+
+
+def _variant(method: Mapping[str, Any], usual: Mapping[str, Any]) -> str:
+    changed = {key: value for key, value in method.items() if key not in usual or usual[key] != value}
+    listed = [f"{key}={_as_typed(changed[key])}" for key in sorted(changed.keys() - {"_target_", "name"})]
+    return ",".join(listed) or "default"
+
+
+def _as_typed(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))

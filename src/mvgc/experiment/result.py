@@ -1,0 +1,54 @@
+"""A finished run's files, in the format of docs/run-folder.md."""
+
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvgc.evaluation.profile import cluster_profiles
+from mvgc.experiment.folder import ASSIGNMENTS, EMBEDDING, HISTORY, SNAPSHOTS, atomic
+from mvgc.experiment.plan import LABELLED_OBJECTIVES, Plan
+from mvgc.fit import Clustering
+from mvgc.graph.multiview import MultiViewGraph
+
+FORMAT_VERSION = 1
+LIBRARIES = ("mvgc", "torch", "pytorch-lightning", "numpy", "scipy", "hydra-core")
+
+
+def write_arrays(folder: Path, graph: MultiViewGraph, clustering: Clustering) -> None:
+    assignments = {"node": graph.node_ids, "cluster": clustering.labels, "confidence": clustering.confidence}
+    with atomic(folder / ASSIGNMENTS) as partial:
+        pd.DataFrame(assignments).round({"confidence": 6}).to_csv(partial, index=False)
+    with atomic(folder / EMBEDDING) as partial:
+        np.save(partial, clustering.embedding)
+    with atomic(folder / HISTORY) as partial:
+        pd.DataFrame(clustering.history or {"epoch": []}).to_csv(partial, index=False)
+    if clustering.snapshots is not None:
+        with atomic(folder / SNAPSHOTS) as partial:
+            np.savez(partial, **clustering.snapshots)  # type: ignore[arg-type]
+
+
+def describe(plan: Plan, graph: MultiViewGraph, fingerprint: str, clustering: Clustering) -> dict[str, Any]:
+    """The content of result.json, all but the peak memory."""
+    initial = clustering.initial
+    return {
+        "format_version": FORMAT_VERSION,
+        **plan.heading,
+        "data_fingerprint": fingerprint,
+        "config": plan.deciding_config,
+        "selected_with_labels": plan.selected_with_labels,
+        "n_nodes": graph.n_nodes,
+        "n_clusters": clustering.n_clusters,
+        "epochs": clustering.epochs,
+        "n_clusters_evidence": clustering.n_clusters_evidence,
+        "metrics": clustering.metrics,
+        "initial": initial and {key: initial[key] for key in LABELLED_OBJECTIVES},
+        "oracle": clustering.oracle if plan.config["evaluation"]["oracle"] else None,
+        "view_weights": clustering.view_weights,
+        "profile": cluster_profiles(graph, clustering.labels, clustering.confidence, clustering.embedding),
+        "fit_seconds": clustering.seconds,
+        "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
+    }

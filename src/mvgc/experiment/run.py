@@ -1,0 +1,151 @@
+"""Carry out a plan: load the graph, claim the folder, fit, write, and log."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+from pytorch_lightning.loggers import Logger
+
+from mvgc.errors import MvgcError, require
+from mvgc.experiment import display
+from mvgc.experiment.cache import Preprocessing, remembered, source_state
+from mvgc.experiment.catalogue import build_graph, build_method
+from mvgc.experiment.checkpoint import Checkpointer
+from mvgc.experiment.folder import CHECKPOINT, FAILURE, RESULT, FolderTaken, claim, read_json, write_json
+from mvgc.experiment.interruption import Interrupted, Interruption
+from mvgc.experiment.loggers import WandbCurves, opened_logger
+from mvgc.experiment.peak_memory import PeakMemory
+from mvgc.experiment.plan import Plan
+from mvgc.experiment.progress import ProgressBar
+from mvgc.experiment.result import describe, write_arrays
+from mvgc.experiment.sweep import Sweep, scratch_folder
+from mvgc.experiment.tracking import sync_hint
+from mvgc.fit import Clustering, fit
+from mvgc.graph.multiview import MultiViewGraph
+from mvgc.graph.perturbation import perturb
+from mvgc.methods.base import Method
+
+WATCHED_EPOCHS = 5
+# Each watched epoch costs a k-means, so a graph larger than this has only its first and last watched.
+MAX_NODES_FOR_CURVES = 50_000
+
+
+def run(plan: Plan, interruption: Interruption) -> dict[str, Any]:
+    """The content of the run's result.json. A finished run is only read, and a stopped one is resumed."""
+    with PeakMemory() as memory:
+        method, graph, fingerprint = _ingredients(plan)
+        with claim(plan, fingerprint) as folder:
+            finished = (folder / RESULT).exists()
+            if not plan.sweep:
+                display.introduce(plan, graph.n_nodes, graph.views, graph.column_roles)
+            if not finished:
+                with _attempt(plan, folder, fingerprint) as logger:
+                    clustering = _fit(plan, method, graph, fingerprint, folder, logger, interruption)
+                    write_arrays(folder, graph, clustering)
+                    result = describe(plan, graph, fingerprint, clustering)
+                    # Stopping between the next two steps would leave W&B without the scores for good.
+                    interruption.deferred = True
+                    result["peak_memory_mb"] = memory.megabytes()
+                    write_json(folder / RESULT, result)
+                    if isinstance(logger, WandbCurves):
+                        logger.log_result(result, plan.config["objective"])
+            result = read_json(folder / RESULT)
+    _conclude(plan, folder, result, finished)
+    interruption.check()
+    return result
+
+
+def _ingredients(plan: Plan) -> tuple[Method, MultiViewGraph, str]:
+    """The method, the graph to fit, and the fingerprint of the graph as it was loaded."""
+    dataset = plan.config["dataset"]
+
+    def load() -> tuple[MultiViewGraph, str]:
+        graph = build_graph(dataset)
+        return graph, graph.fingerprint()
+
+    try:
+        method = build_method(plan.config["method"])
+        graph, fingerprint = remembered(
+            scratch_folder(), (dataset, plan.sweep and source_state(dataset)), load
+        )
+        require(
+            graph.labels is not None or not plan.selected_with_labels,
+            f"objective={plan.config['objective']} needs labels, and this dataset has none. Use modularity.",
+        )
+        return method, perturb(graph, **plan.config["perturb"]), fingerprint
+    except Exception:
+        with suppress(FolderTaken), claim(plan, None) as folder, _attempt(plan, folder, None):
+            raise
+        raise
+
+
+@contextmanager
+def _attempt(plan: Plan, folder: Path, fingerprint: str | None) -> Iterator[Logger | None]:
+    """Open the logger, and leave a record of what goes wrong."""
+    try:
+        with opened_logger(plan, folder, fingerprint) as logger:
+            yield logger
+    except Exception as error:
+        cause = str(error) if isinstance(error, MvgcError) else f"{type(error).__name__}: {error}"
+        write_json(folder / FAILURE, {"error": cause, **plan.heading, "config": plan.deciding_config})
+        raise
+    except Interrupted:
+        if not plan.sweep and (folder / CHECKPOINT).exists():
+            display.say(f"To resume, run the same command with hydra.run.dir={display.quoted(folder)}")
+        raise
+
+
+def _fit(
+    plan: Plan,
+    method: Method,
+    graph: MultiViewGraph,
+    fingerprint: str,
+    folder: Path,
+    logger: Logger | None,
+    interruption: Interruption,
+) -> Clustering:
+    config, trainer = plan.config, dict(plan.config["trainer"])
+    del trainer["max_epochs"]
+    checkpointer = Checkpointer(folder / CHECKPOINT, trainer.pop("checkpoint_seconds"), interruption)
+    if done := checkpointer.saved_epochs():
+        display.say(f"Resuming {plan.name} after epoch {done}.")
+    bar = ProgressBar()
+    # Workers share one terminal, or have none.
+    show_bar = trainer.pop("enable_progress_bar") and Sweep.current is not None
+    cache = Preprocessing(scratch_folder(), (fingerprint, config["perturb"]))
+    with bar.shown(keep=not plan.sweep) if show_bar else nullcontext():
+        return fit(
+            graph,
+            method,
+            config["n_clusters"] or graph.n_clusters or "auto",
+            config["seed"],
+            watch_interval=_watch_interval(config["evaluation"], method.epochs, graph.n_nodes),
+            snapshots=config["evaluation"]["snapshots"],
+            callbacks=[bar, checkpointer],
+            logger=logger,
+            checkpoint=checkpointer.path if done else None,
+            cache=cache,
+            clock=cache.clock,
+            **trainer,
+        )
+
+
+def _watch_interval(evaluation: dict[str, Any], epochs: int, n_nodes: int) -> int:
+    if evaluation["interval"] != "auto":
+        return evaluation["interval"]
+    if evaluation["oracle"]:
+        return 1
+    curves = n_nodes <= MAX_NODES_FOR_CURVES or evaluation["snapshots"]
+    return max(1, math.ceil(epochs / (WATCHED_EPOCHS if curves else 1)))
+
+
+def _conclude(plan: Plan, folder: Path, result: dict[str, Any], finished_before: bool) -> None:
+    if plan.sweep:
+        display.say(f"{plan.name}: {display.one_line(result)}{' (already finished)' * finished_before}")
+        return
+    display.show_result(result)
+    display.say(f"{'Already finished' if finished_before else 'Results'} in {display.short(folder)}")
+    if hint := sync_hint(display.short(folder)):
+        display.say(hint)

@@ -1,0 +1,76 @@
+"""The command's help, and Hydra's complaints about a config in a form that lists the valid choices."""
+
+import re
+import textwrap
+
+from hydra.errors import MissingConfigException
+from omegaconf import DictConfig
+from omegaconf.errors import ConfigAttributeError, ConfigKeyError
+
+from mvgc.experiment.catalogue import SWEEP_DIR, choices
+
+EXTRAS = {"joblib": "parallel", "submitit_slurm": "slurm", "submitit_local": "slurm", "optuna": "search"}
+
+HELP = """\
+Cluster the nodes of a multi-view graph.
+
+Usage: mvgc-train [KEY=VALUE ...]        (in a checkout: python -m src.train)
+
+  mvgc-train method=ccarl dataset=yelp seed=0
+  mvgc-train method=auto dataset=files dataset.path=my-data
+  mvgc-train -m method=ngce,ccarl dataset=acm,yelp seed=0,1,2
+  mvgc-train multirun=ccarl-ablation
+
+Choices:
+{groups}
+
+Settings:
+  seed=0                  The same seed gives the same clusters
+  n_clusters=K|auto       Default: the dataset's, or auto if it states none
+  preset=none             Leave out the settings tuned for the method and dataset
+  method.KEY=VALUE        A hyperparameter, such as method.epochs=100
+  dataset.views=[A,B]     Use only these views
+  evaluation.oracle=true  Also record the best epoch by the true labels
+  trainer.accelerator=cpu Default: a GPU if there is one
+  hydra.run.dir=DIR       The run folder. Run again into it to resume
+  hydra.sweep.dir=DIR     The same for a sweep
+
+Options:
+  -m, --multirun          Run every combination of comma-separated values
+  --cfg job               Print every setting of a run, and stop
+  --config-dir DIR        Add your own methods, datasets, presets and sweeps
+  --hydra-help            Hydra's other options
+
+mvgc-report FOLDER describes a run, or compares many."""
+
+
+def help_text() -> str:
+    groups = {group: choices(group) for group in ("method", "dataset", "logger", "ablation")}
+    groups["multirun"] = sorted(path.stem for path in SWEEP_DIR.glob("*.yaml"))
+    lines = [
+        textwrap.fill(
+            ", ".join(names),
+            width=80,
+            initial_indent=f"  {group + '=':<11}",
+            subsequent_indent=" " * 13,
+            break_on_hyphens=False,
+        )
+        for group, names in groups.items()
+    ]
+    return HELP.format(groups="\n".join(lines))
+
+
+def explain(error: Exception) -> str:
+    """One short message for an error of Hydra or OmegaConf."""
+    if isinstance(error, MissingConfigException) and error.missing_cfg_file:
+        group, _, name = error.missing_cfg_file.rpartition("/")
+        if extra := EXTRAS.get(name):
+            return f"{group}={name} needs an optional extra. In mvgc's folder, run: pip install '.[{extra}]'"
+        if error.options:
+            return f"Unknown {group} {name!r}. Choose from: {', '.join(error.options)}."
+    cause = error.__cause__
+    if isinstance(cause, ConfigAttributeError | ConfigKeyError) and isinstance(cause.parent_node, DictConfig):
+        keys = {str(key) for key in cause.parent_node} - {"_target_", "name"}
+        keys |= {"preset", "ablation", "multirun"} if cause.full_key == cause.key else set()
+        return f"Unknown key {cause.full_key!r}. Choose from: {', '.join(sorted(keys))}."
+    return re.split(r"\n\s*(?:Config search path|full_key):", str(error))[0].strip()
