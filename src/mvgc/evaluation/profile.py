@@ -83,7 +83,7 @@ def _named_blocks(graph: MultiViewGraph) -> Iterator[tuple[FeatureMatrix, list[s
 
 
 def _distinctive(columns: _Columns, members: sp.sparray) -> Iterator[list[dict[str, Any]]]:
-    """For each cluster, the columns whose mean inside it is the most standard deviations from that elsewhere."""
+    """For each cluster, the columns whose mean in it is furthest from that elsewhere, for their spread."""
     counts, sums, squares, origin = _moments(columns.values, members)
     count, total = counts.sum(0), sums.sum(0)
     for own_count, own_sum in zip(counts, sums, strict=True):

@@ -1,0 +1,96 @@
+"""The `mvgc-report` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from mvgc.errors import MvgcError, require
+
+# Where the report on several folders goes, since it belongs in none of them.
+SHARED_FOLDER = Path("outputs", "report")
+UNWRAPPED_WIDTH = 240
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = _parser()
+    options = parser.parse_args(argv)
+    if options.wandb_maps and not options.wandb:
+        parser.error("--wandb-maps needs --wandb")
+    try:
+        _report(options)
+    except MvgcError as error:
+        from mvgc.report.markup import printable
+
+        sys.exit(f"Error: {printable(error)}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="mvgc-report",
+        description="Compare the runs under some folders, or explain the clusters of one run. "
+        "Prints the tables, and writes them as HTML, Markdown, LaTeX and CSV.",
+    )
+    add = parser.add_argument
+    add("folders", nargs="+", type=Path, metavar="FOLDER", help="a run, or a folder that holds runs")
+    add("-o", "--out", type=Path, metavar="DIR", help=f"default: FOLDER/report; for several, {SHARED_FOLDER}")
+    add(
+        "--score",
+        default="nmi",
+        help="rank and plot by acc, nmi (default), ari, f1, modularity or silhouette",
+    )
+    add("--across-epochs", action="store_true", help="add t-SNE maps across epochs, from runs with snapshots")
+    add("--all-plots", action="store_true", help="draw every plot, and not just the first few of each kind")
+    add("--spreadsheet", action="store_true", help="write one run's assignments.xlsx however large it is")
+    add("--wandb", action="store_true", help="log the comparison table and plots as one W&B run")
+    add("--wandb-project", metavar="NAME", help="that run's project (default: $WANDB_PROJECT, or mvgc)")
+    add("--wandb-maps", action="store_true", help="log the t-SNE maps too, which show individual nodes")
+    return parser
+
+
+def _report(options: argparse.Namespace) -> None:
+    # Imported here so that --help answers at once.
+    from rich.console import Console
+
+    from mvgc.report.collection import collect
+    from mvgc.report.contents import build_report
+    from mvgc.report.markup import print_tables, printable
+    from mvgc.report.output import write_files
+    from mvgc.report.tables import left_out_table
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = UNWRAPPED_WIDTH
+    found = collect(options.folders)
+    if found.left_out and not found.runs:
+        print_tables([left_out_table(found.left_out)], console)
+    require(
+        found.runs,
+        f"No finished run can be read in {', '.join(map(str, options.folders))}. "
+        "Give a folder that has a result.json in it or under it.",
+    )
+    report = build_report(
+        found,
+        options.score.lower(),
+        across_epochs=options.across_epochs,
+        all_plots=options.all_plots,
+        spreadsheet=options.spreadsheet,
+    )
+    first = options.folders[0] if options.folders[0].is_dir() else options.folders[0].parent
+    folder = options.out or (first / "report" if len(options.folders) == 1 else SHARED_FOLDER)
+    try:
+        write_files(folder, report.files)
+    finally:
+        print_tables(report.tables, console)
+    page, *others = report.files
+    for line in [*report.remarks, f"Wrote {folder / page}, and beside it {', '.join(others)}."]:
+        console.print(printable(line), soft_wrap=True)
+    if options.wandb:
+        from mvgc.experiment.tracking import sync_hint
+        from mvgc.report.summary_run import log_summary
+
+        log_summary(report, folder, first.resolve().name, options.wandb_project, options.wandb_maps)
+        if hint := sync_hint(folder):
+            console.print(printable(hint), soft_wrap=True)

@@ -1,0 +1,144 @@
+"""The three kinds of plot, in one style. Text is never parsed as mathematics."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from mvgc.report.markup import printable
+
+# Paul Tol's "vibrant" and "muted" colours, which stay distinct for colour-blind readers.
+PALETTE = (
+    *("#0077bb", "#ee7733", "#009988", "#cc3311", "#33bbee", "#ee3377"),
+    *("#332288", "#999933", "#882255", "#117733", "#aa4499", "#ddcc77"),
+)
+INK, FAINT = "#39424e", "#e4e8ee"
+WIDTH, HEIGHT, LEGEND_LINE = 4.6, 3.0, 0.19  # inches
+NUMBERED_CLUSTERS = 30
+
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.formatter.use_mathtext": False,
+    # The browser draws the text, in any script that it has a font for.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "mvgc",
+    "font.size": 9,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": "#b4bcc8",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "grid.color": FAINT,
+    "xtick.color": INK,
+    "ytick.color": INK,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+}
+
+
+def cluster_colour(cluster: int) -> str:
+    return PALETTE[cluster % len(PALETTE)]
+
+
+def lines(
+    curves: Mapping[str, tuple[pd.Series, pd.Series]], x_name: str, y_name: str, marked: bool = False
+) -> Figure:
+    """Curves of a mean, each in a band of plus or minus its spread. `marked` shows the points too."""
+    names = [textwrap.fill(printable(name), 64) for name in curves]
+    columns = max(1, min(len(names), 68 // (max(map(len, names)) + 8)))
+    legend = LEGEND_LINE * np.ceil(sum(name.count("\n") + 1 for name in names) / columns)
+    with _style():
+        figure = Figure((WIDTH, HEIGHT + legend))
+        height = HEIGHT + legend
+        axes = figure.add_axes((0.15, (legend + 0.55) / height, 0.81, (HEIGHT - 0.65) / height))
+        handles = []
+        for mean, spread in curves.values():
+            (line,) = axes.plot(mean, marker="o" if marked or len(mean) < 2 else "", markersize=4)
+            axes.fill_between(
+                mean.index, mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0
+            )
+            handles.append(line)
+        x = np.unique(np.concatenate([mean.index for mean, _ in curves.values()]))
+        if marked and x[0] > 0 and x[-1] / x[0] >= 50:
+            axes.set_xscale("log")
+            axes.xaxis.set_minor_locator(NullLocator())
+            axes.xaxis.set_major_formatter("{x:g}")
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(6, integer=not (x % 1).any(), steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.set(xlabel=printable(x_name), ylabel=printable(y_name))
+        axes.grid(axis="y")
+        figure.legend(handles, names, loc="lower center", ncols=columns, frameon=False, fontsize=8)
+    return figure
+
+
+def heat_map(values: pd.DataFrame, texts: pd.DataFrame, x_name: str, y_name: str) -> Figure:
+    """A grid of `values`, darker where higher, with `texts` written in it if there is room."""
+    with _style():
+        figure = Figure((WIDTH, HEIGHT + LEGEND_LINE))
+        axes = figure.add_axes((0.17, 0.16, 0.8, 0.8))
+        mesh = axes.pcolormesh(values, cmap="YlGnBu", edgecolors="white", linewidth=0.5)
+        for axis, ticks in ((axes.xaxis, values.columns), (axes.yaxis, values.index)):
+            step = len(ticks) // 10 + 1
+            axis.set_ticks(np.arange(len(ticks))[::step] + 0.5, [f"{tick:.3g}" for tick in ticks[::step]])
+        if max(values.shape) <= 10:
+            for (row, column), text in np.ndenumerate(texts):
+                colour = "white" if mesh.norm(values.iat[row, column]) > 0.48 else INK
+                axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=8)
+        else:
+            figure.colorbar(mesh, ax=axes)
+        axes.set(xlabel=printable(x_name), ylabel=printable(y_name), frame_on=False)
+    return figure
+
+
+def maps(panels: Mapping[str, np.ndarray], clusters: np.ndarray) -> Figure:
+    """Titled 2-D layouts of the same nodes, side by side and coloured by cluster."""
+    with _style():
+        figure = Figure((WIDTH if len(panels) == 1 else HEIGHT * len(panels), HEIGHT + 2 * LEGEND_LINE))
+        figure.subplots_adjust(0.01, 0.01, 0.99, 0.92 if any(panels) else 0.99, wspace=0.1)
+        row: Sequence[Axes] = figure.subplots(1, len(panels), squeeze=False)[0]
+        for axes, (title, points) in zip(row, panels.items(), strict=True):
+            _scatter(axes, points, clusters)
+            axes.set_title(title)
+    return figure
+
+
+def encode(figure: Figure, kind: str) -> bytes:
+    """The figure as an "svg" or a "png" file."""
+    file = io.BytesIO()
+    with _style():
+        figure.savefig(file, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)
+    return file.getvalue()
+
+
+def _scatter(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> None:
+    size = float(np.clip(90 / np.sqrt(len(points)), 2.5, 7))
+    for shade in np.unique(clusters % len(PALETTE)):
+        own = points[clusters % len(PALETTE) == shade]
+        axes.plot(*own.T, "o", color=cluster_colour(shade), markersize=size, markeredgewidth=0, alpha=0.75)
+    for cluster in np.unique(clusters)[:NUMBERED_CLUSTERS]:
+        own = points[clusters == cluster]
+        # On one of its own points: a cluster in two pieces has its middle in neither.
+        x, y = own[np.linalg.norm(own - np.median(own, axis=0), axis=1).argmin()]
+        badge = {"boxstyle": "round,pad=0.25", "fc": "white", "ec": cluster_colour(cluster), "alpha": 0.9}
+        axes.text(x, y, str(cluster), ha="center", va="center", size=8, bbox=badge)
+    axes.set_axis_off()
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield

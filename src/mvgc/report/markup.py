@@ -1,0 +1,142 @@
+"""Tables as Markdown, LaTeX, CSV and terminal output. In each, users' text stays text."""
+
+import html
+import re
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+import rich.table
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from mvgc.report.tables import Table
+
+TERMINAL_ROWS = 60
+
+# Control characters, direction overrides, and what XML or UTF-8 cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
+_LATEX_SYNTAX = str.maketrans(
+    {character: f"\\{character}" for character in "#$%&_{}"}
+    # After a row's \\, these would be read as its arguments.
+    | {character: f"{{{character}}}" for character in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "-": "-{}",
+        "`": r"\textasciigrave{}",
+        "±": r"$\pm$",
+        "\N{EN DASH}": "--",
+    }
+)
+# What a spreadsheet would take for a formula, a number or a date.
+_NOT_READ_AS_TEXT = re.compile(r"\s*[=+\-@]|[\d\s.,:/%eE+-]*\d%?$")
+
+
+def printable(text: object) -> str:
+    """With line breaks, terminal escapes and the like spelt out, as Python writes them."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def to_markdown(tables: Sequence[Table], level: int = 2) -> str:
+    """Each table under a heading of this `level`, with its notes after it."""
+    blocks = []
+    for table in tables:
+        rule = ["---" if column < table.n_names else "---:" for column in range(len(table.header))]
+        header, *body = _cells(table, _markdown, "**%s**")
+        blocks.append(f"{'#' * level} {_markdown(table.title)}")
+        blocks.append("\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *body]))
+        blocks += map(_markdown, table.notes)
+    return "\n\n".join(blocks) + "\n"
+
+
+def to_latex(tables: Sequence[Table]) -> str:
+    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
+    for table in tables:
+        header, *body = (" & ".join(cells) + r" \\" for cells in _cells(table, _latex, r"\textbf{%s}"))
+        lines += [
+            "",
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{_latex(' '.join([f'{table.title}.', *table.notes]))}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{('l' * table.n_names).ljust(len(table.header), 'r')}}}",
+            *[r"\toprule", header, r"\midrule", *body, r"\bottomrule"],
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def to_csv(comparison: pd.DataFrame) -> bytes:
+    """Every column but `runs`, unrounded. An apostrophe guards text that a spreadsheet would evaluate."""
+    text = comparison.drop(columns="runs").map(_spreadsheet).to_csv(index=False, lineterminator="\n")
+    # Excel needs the byte order mark to see UTF-8, and other readers are happier without it.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def print_tables(tables: Sequence[Table], console: Console) -> None:
+    for table in tables:
+        console.print(Text(printable(table.title), "bold cyan"))
+        cells = [
+            [Text(printable(cell)) for cell in row] for row in [table.header, *table.rows[:TERMINAL_ROWS]]
+        ]
+        for row, column in table.best:
+            if row < TERMINAL_ROWS:
+                cells[row + 1][column].stylize("bold")
+        for part, columns in enumerate(_fitting_columns(cells, table.n_names, console.width)):
+            shown = rich.table.Table(
+                box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
+            )
+            for column in columns:
+                number = column >= table.n_names
+                shown.add_column(
+                    cells[0][column], justify="right" if number else "left", overflow="fold", no_wrap=number
+                )
+            for line in cells[1:]:
+                shown.add_row(*(line[column] for column in columns))
+            console.print(Padding(shown, (int(part > 0), 0, 0, 0), expand=False))
+        hidden = len(table.rows) - TERMINAL_ROWS
+        for note in [f"{hidden} more rows are in the report's files."] * (hidden > 0) + table.notes:
+            console.print(Text(printable(note), "dim"))
+        console.print()
+
+
+def _fitting_columns(cells: list[list[Text]], n_names: int, width: int) -> list[list[int]]:
+    """A wide table's columns in parts that each repeat the names, so that no number is cut or wrapped."""
+    widths = [max(cell.cell_len for cell in column) + 2 for column in zip(*cells, strict=True)]
+    room = max(width - sum(widths[:n_names]), width // 2)
+    parts: list[list[int]] = [[]]
+    for column in range(n_names, len(widths)):
+        if parts[-1] and sum(widths[taken] for taken in parts[-1]) + widths[column] > room:
+            parts.append([])
+        parts[-1].append(column)
+    return [[*range(n_names), *part] for part in parts]
+
+
+def _cells(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    """The header and the rows, escaped."""
+    cells = [list(map(escape, row)) for row in [table.header, *table.rows]]
+    for row, column in table.best:
+        cells[row + 1][column] = bold % cells[row + 1][column]
+    return cells
+
+
+def _markdown(text: str) -> str:
+    return html.escape(_MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(text)), quote=False)
+
+
+def _latex(text: str) -> str:
+    return printable(text).translate(_LATEX_SYNTAX)
+
+
+def _spreadsheet(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return "'" * bool(_NOT_READ_AS_TEXT.match(value)) + printable(value)

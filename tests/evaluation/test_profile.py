@@ -1,0 +1,96 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+
+from mvgc import MultiViewGraph
+from mvgc.evaluation.profile import cluster_profiles
+from mvgc.features.tabular import encode_table
+
+
+def profile(labels, features=None, embedding=None, ids=None, table=None):
+    n = len(labels)
+    encoded = None if table is None else encode_table(table, {"note": "text"} if "note" in table else None)
+    features = encoded.features if encoded else features
+    graph = MultiViewGraph({"ring": sp.eye_array(n, k=1)}, features, node_ids=ids)
+    if encoded:
+        graph.table, graph.column_roles = encoded.table, encoded.column_roles
+        graph.feature_names = encoded.feature_names
+    embedding = np.zeros((n, 2), np.float32) if embedding is None else embedding
+    profiles = cluster_profiles(graph, np.asarray(labels), np.linspace(0, 1, n, dtype=np.float32), embedding)
+    return json.loads(json.dumps(profiles, allow_nan=False))
+
+
+def by_name(cluster):
+    return {feature["name"]: feature for feature in cluster["features"]}
+
+
+def test_a_table_is_described_in_its_own_units():
+    random, labels = np.random.default_rng(0), np.arange(400) % 2
+    first = labels == 0
+    table = pd.DataFrame(
+        {
+            "age": np.where(random.random(400) < 0.1, np.nan, random.normal(np.where(first, 52, 38), 5)),
+            "joined": 1.7e9 + random.normal(np.where(first, 3, 0)),
+            "height": np.arange(400) // 2 % 7 + 170.5,
+            "plan": np.where(random.random(400) < np.where(first, 0.8, 0.1), "pro", "free"),
+            "note": np.where(first, "customer wants refund", "customer likes garden"),
+        }
+    )
+    found = by_name(profile(labels, table=table)[0])
+    assert set(found) == {"age", "joined", "plan", "note: wants", "note: refund"}
+    for name in ("age", "joined"):
+        inside, elsewhere = table[name][first].mean(), table[name][~first].mean()
+        assert (found[name]["inside"], found[name]["elsewhere"]) == pytest.approx(
+            (inside, elsewhere), abs=1e-4
+        )
+        assert found[name]["effect"] == pytest.approx(
+            (inside - elsewhere) / table[name].std(ddof=0), rel=1e-4
+        )
+    assert found["plan"]["value"] == "pro"
+    assert found["plan"]["inside"] == pytest.approx((table["plan"][first] == "pro").mean())
+    assert found["plan"]["elsewhere"] == pytest.approx((table["plan"][~first] == "pro").mean())
+    assert (found["note: refund"]["inside"], found["note: refund"]["elsewhere"]) == (1, 0)
+
+
+def test_a_column_that_is_empty_in_a_cluster_does_not_describe_it():
+    table = pd.DataFrame({"age": [np.nan] * 20 + list(np.arange(20.5, 40))})
+    assert [cluster["features"] for cluster in profile([0] * 20 + [1] * 20, table=table)] == [[], []]
+
+
+def test_a_wide_bag_of_words_gives_each_of_many_clusters_its_word():
+    labels = np.arange(4000) % 200
+    words = sp.csr_array((np.full(4000, 3.0), (np.arange(4000), labels * 250)), shape=(4000, 50_000))
+    for number, cluster in enumerate(profile(labels, words)):
+        (word,) = cluster["features"]
+        assert (word["name"], word["kind"], word["inside"]) == (f"features[{number * 250}]", "term", 1)
+
+
+def test_sparse_and_dense_numbers_agree():
+    random, labels = np.random.default_rng(1), np.arange(300) % 3
+    x = random.normal(size=(300, 5)) - 2 * np.eye(5)[labels]
+    for dense, sparse in zip(
+        profile(labels, {"scan": x}), profile(labels, {"scan": sp.csr_array(x)}), strict=True
+    ):
+        assert dense["features"][0]["name"] == f"scan[{dense['cluster']}]"
+        assert dense["features"] == [pytest.approx(feature) for feature in sparse["features"]]
+
+
+def test_typical_nodes_are_nearest_to_their_clusters_mean():
+    random = np.random.default_rng(2)
+    labels, embedding = random.integers(3, size=90), random.normal(size=(90, 4)).astype(np.float32)
+    ids = np.array([f"00{node}" for node in range(90)])
+    for number, cluster in enumerate(profile(labels, embedding=embedding, ids=ids)):
+        own = labels == number
+        distances = np.linalg.norm(embedding[own] - embedding[own].mean(0), axis=1)
+        assert cluster["typical_nodes"] == list(ids[own][distances.argsort()[:5]])
+        assert cluster["size"] == own.sum()
+        assert cluster["mean_confidence"] == pytest.approx(np.linspace(0, 1, 90)[own].mean())
+        assert cluster["features"] == []
+
+
+def test_one_cluster_differs_from_nothing():
+    (cluster,) = profile([0] * 10, np.random.default_rng(3).normal(size=(10, 3)))
+    assert (cluster["size"], cluster["features"]) == (10, [])
