@@ -4,16 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mvgc.estimator import GraphClusterer
     from mvgc.experiment.catalogue import load_dataset
+    from mvgc.graph.convert import from_networkx, from_pyg
     from mvgc.graph.multiview import MultiViewGraph
     from mvgc.graph.views import SharedEntity
 
-__all__ = ["MultiViewGraph", "SharedEntity", "load_dataset"]
+__all__ = ["GraphClusterer", "MultiViewGraph", "SharedEntity", "from_networkx", "from_pyg", "load_dataset"]
 
 # Imported on first use: torch takes seconds to load, and `--help` should not wait for it.
 _HOMES = {
+    "GraphClusterer": "mvgc.estimator",
     "MultiViewGraph": "mvgc.graph.multiview",
     "SharedEntity": "mvgc.graph.views",
+    "from_networkx": "mvgc.graph.convert",
+    "from_pyg": "mvgc.graph.convert",
     "load_dataset": "mvgc.experiment.catalogue",
 }
 

@@ -32,10 +32,7 @@ def as_view(name: str, source: Any) -> View:
     """A checked copy of `source`. Edges become undirected, at the larger weight, and lose self-loops."""
     shared = isinstance(source, SharedEntity)
     matrix = as_csr(f"View {name!r}", source.incidence if shared else source)
-    require(
-        np.isfinite(matrix.data).all() and matrix.data.min(initial=0) >= 0,
-        f"View {name!r} has a negative or non-finite weight. Remove those edges or correct their weights.",
-    )
+    _require_weights(f"View {name!r}", matrix.data)
     if shared:
         return SharedEntity(matrix)
     require(
@@ -57,6 +54,17 @@ def from_pairs(rows: Any, columns: Any, shape: tuple[int, int] | None = None) ->
     return binarise(sp.csr_array((np.ones(len(rows), dtype=np.float32), places), shape=shape))
 
 
+def from_weighted_pairs(rows: Any, columns: Any, weights: Any, shape: tuple[int, int]) -> sp.csr_array:
+    """A matrix in which the weights of a repeated pair add up. With None for `weights` it counts once."""
+    if weights is None:
+        return from_pairs(rows, columns, shape)
+    weights = np.asarray(weights, dtype=np.float32)
+    # Before they are added up, where a negative one could hide.
+    _require_weights("A view", weights)
+    places = np.asarray(rows, dtype=np.int32), np.asarray(columns, dtype=np.int32)
+    return sp.csr_array((weights, places), shape=shape)
+
+
 def binarise(matrix: sp.sparray) -> sp.csr_array:
     return sp.csr_array(matrix != 0, dtype=np.float32)
 
@@ -64,3 +72,10 @@ def binarise(matrix: sp.sparray) -> sp.csr_array:
 def stored_matrix(view: View) -> sp.csr_array:
     """The matrix behind a view. Either way it has one row per node."""
     return view.incidence if isinstance(view, SharedEntity) else view
+
+
+def _require_weights(what: str, weights: np.ndarray) -> None:
+    require(
+        np.isfinite(weights).all() and weights.min(initial=0) >= 0,
+        f"{what} has a negative or non-finite weight. Remove those edges or correct their weights.",
+    )

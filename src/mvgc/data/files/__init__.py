@@ -1,0 +1,1 @@
+"""A user's own data: a folder of tables, or one .mat or .npz file."""

@@ -1,0 +1,174 @@
+"""Graphs from other forms. NetworkX and PyTorch Geometric are known by their attributes, never imported."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from mvgc.errors import require, require_choice
+from mvgc.features.scaling import scale
+from mvgc.graph.arrays import as_matrix
+from mvgc.graph.frames import as_ids, is_edge_list
+from mvgc.graph.knn import knn_view
+from mvgc.graph.multiview import MultiViewGraph
+from mvgc.graph.views import SharedEntity, as_view, from_weighted_pairs
+
+
+def as_graph(source: Any, features: Any, neighbours: int, seed: int) -> MultiViewGraph:
+    """Whatever `GraphClusterer.fit` takes. A table's rows are linked to their nearest `neighbours`."""
+    if isinstance(source, MultiViewGraph) or _is_pyg(source):
+        require(features is None, "This graph brings its own features. Put them there, not beside it.")
+        return source if isinstance(source, MultiViewGraph) else from_pyg(source)
+    if isinstance(source, list | tuple) and source and all(map(_is_view, source)):
+        source = {f"view{number}": view for number, view in enumerate(source, start=1)}
+    views = source if isinstance(source, Mapping) else {"edges": source}
+    if views and all(map(_is_networkx, views.values())):
+        graph = from_networkx(views)
+        return MultiViewGraph(graph.views, features, node_ids=graph.node_ids)
+    if isinstance(source, Mapping) or features is not None or not _is_table(source):
+        return MultiViewGraph(views, features)
+    n_rows = np.shape(source)[0]
+    graph = MultiViewGraph({"neighbours": sp.csr_array((n_rows, n_rows))}, source)
+    require(graph.features is not None, f"No column of the table is of use: {graph.column_roles}.")
+    x = graph.feature_blocks["features"]
+    graph.views["neighbours"] = as_view(
+        "neighbours", knn_view(x if graph.features_scaled else scale(x), neighbours, seed)
+    )
+    return graph
+
+
+def from_networkx(
+    graphs: Any,
+    features: Sequence[str] = (),
+    *,
+    label: str | None = None,
+    view: str | None = None,
+    weight: str | None = "weight",
+) -> MultiViewGraph:
+    """A NetworkX graph, or a mapping from view name to graph. Nodes keep their order of first appearance.
+
+    Args:
+        features: The node attributes to cluster by: numbers, categories, text or vectors. None is used
+            unasked, since attributes often hold the true classes.
+        label: The node attribute that holds the true classes.
+        view: The edge attribute whose values split a graph into views.
+        weight: The edge attribute that holds the weights. An edge without it weighs 1.
+    """
+    named = graphs if isinstance(graphs, Mapping) else {"edges": graphs}
+    nodes: dict[Any, dict[str, Any]] = {}
+    views: dict[str, pd.DataFrame] = {}
+    for name, graph in named.items():
+        require(_is_networkx(graph), f"View {name!r} is a {type(graph).__name__}, not a NetworkX graph.")
+        for node, attributes in graph.nodes(data=True):
+            nodes.setdefault(node, {}).update(attributes)
+        edges = pd.DataFrame(
+            [(u, v, data.get(weight, 1), data.get(view)) for u, v, data in graph.edges(data=True)],
+            columns=["source", "target", "weight", "view"],
+            dtype=object,
+        )
+        if view is None:
+            views[name] = edges
+            continue
+        require(edges["view"].notna().all(), f"Some edges lack the attribute {view!r}. Give it to each.")
+        prefix = f"{name} " if len(named) > 1 else ""
+        views |= {f"{prefix}{kind}": part for kind, part in edges.groupby("view", sort=False)}
+    table = pd.DataFrame(list(nodes.values()))
+    features = [features] if isinstance(features, str) else features
+    for attribute in [*features, *([] if label is None else [label])]:
+        require_choice("node attribute", attribute, [str(column) for column in table.columns])
+    columns = [_spread(table[attribute]) for attribute in features if attribute != label]
+    return MultiViewGraph(
+        views,
+        pd.concat(columns, axis=1) if columns else None,
+        labels=None if label is None else table[label].to_numpy(),
+        node_ids=as_ids(nodes),
+    )
+
+
+def from_pyg(data: Any, node_type: str | None = None) -> MultiViewGraph:
+    """A PyTorch Geometric `Data`, whose `edge_type` gives the views, or a `HeteroData`.
+
+    Of a `HeteroData`, the nodes of `node_type` are clustered. Each relation among them is a view, and each
+    relation to another type is a `SharedEntity` view.
+    """
+    if hasattr(data, "node_types"):
+        nodes, views = _heterogeneous(data, node_type)
+    else:
+        require(getattr(data, "edge_index", None) is not None, "The Data object needs an edge_index.")
+        nodes, shape = data, (data.num_nodes, data.num_nodes)
+        kinds = getattr(data, "edge_type", None)
+        masks = (
+            {"edges": slice(None)}
+            if kinds is None
+            else {f"type{k}": kinds == k for k in kinds.unique().tolist()}
+        )
+        views = {name: _matrix(data, shape, mask) for name, mask in masks.items()}
+    y = getattr(nodes, "y", None)
+    has_classes = y is not None and y.numel() == nodes.num_nodes and not y.is_floating_point()
+    return MultiViewGraph(views, getattr(nodes, "x", None), labels=y.flatten() if has_classes else None)
+
+
+def _spread(attribute: pd.Series) -> pd.Series | pd.DataFrame:
+    """An attribute of vectors as one column for each entry."""
+    known = attribute.dropna()
+    if known.empty or not pd.api.types.is_list_like(known.iloc[0]):
+        return attribute
+    vectors = pd.DataFrame([as_ids(vector).tolist() for vector in known], index=known.index)
+    return vectors.add_prefix(f"{attribute.name} ").reindex(attribute.index)
+
+
+def _heterogeneous(data: Any, node_type: str | None) -> tuple[Any, dict[str, Any]]:
+    types = list(data.node_types)
+    require(node_type or len(types) == 1, f"Call from_pyg with the node_type to cluster: {', '.join(types)}.")
+    node_type = node_type or types[0]
+    require_choice("node_type", node_type, types)
+    views: dict[str, Any] = {}
+    for source, relation, target in data.edge_types:
+        # ToUndirected adds each relation again, the other way round.
+        mirrored = (target, relation.removeprefix("rev_"), source) in data.edge_types and relation.startswith(
+            "rev_"
+        )
+        if mirrored or node_type not in (source, target):
+            continue
+        matrix = _matrix(data[source, relation, target], (data[source].num_nodes, data[target].num_nodes))
+        links = matrix if source == node_type else matrix.T
+        views[f"{source}-{relation}-{target}"] = matrix if source == target else SharedEntity(links)
+    return data[node_type], views
+
+
+def _matrix(edges: Any, shape: tuple[int, int], kept: Any = slice(None)) -> sp.csr_array:
+    rows, columns = edges.edge_index[:, kept].cpu().numpy()
+    require(
+        all(((end >= 0) & (end < size)).all() for end, size in zip((rows, columns), shape, strict=True)),
+        "edge_index names a node beyond num_nodes. Correct one of the two.",
+    )
+    weights = getattr(edges, "edge_weight", None)
+    return from_weighted_pairs(
+        rows, columns, None if weights is None else weights[kept].detach().cpu().numpy(), shape
+    )
+
+
+def _is_networkx(graph: Any) -> bool:
+    return hasattr(type(graph), "is_multigraph")
+
+
+def _is_pyg(data: Any) -> bool:
+    return hasattr(type(data), "edge_stores")
+
+
+def _is_view(source: Any) -> bool:
+    return _is_networkx(source) or len(getattr(source, "shape", ())) == 2
+
+
+def _is_table(source: Any) -> bool:
+    if isinstance(source, pd.DataFrame) and is_edge_list(source):
+        return False
+    shape = source.shape if hasattr(source, "shape") else as_matrix("The graph", source).shape
+    # Two long rows are an edge_index, not two nodes.
+    require(
+        len(shape) != 2 or not 2 == shape[0] < shape[1],
+        "To pass a list of edges, make it a DataFrame with the columns source and target.",
+    )
+    return len(shape) == 2 and shape[0] != shape[1]
