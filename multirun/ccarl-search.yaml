@@ -1,6 +1,7 @@
 # @package _global_
 # Optuna's search for the CCARL settings with the best `objective`.
 defaults:
+  - override /method: ccarl
   - override /hydra/sweeper: optuna
 
 seed: 100  # seeds 0-4 are kept for reporting
@@ -17,8 +18,7 @@ hydra:
     sampler:
       seed: 0  # the same trials again, so that a second start resumes
     params:
-      method: ccarl
-      method.lr: tag(log,interval(0.0003,0.03))
+      method.lr: tag(log,interval(0.01,0.3))
       method.alpha: interval(0.1,0.9)
       method.epsilon: tag(log,interval(0.01,1.0))
       method.self_training_weight: tag(log,interval(0.01,10.0))

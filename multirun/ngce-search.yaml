@@ -1,6 +1,7 @@
 # @package _global_
 # Optuna's search for the NGCE settings with the best `objective`.
 defaults:
+  - override /method: ngce
   - override /hydra/sweeper: optuna
 
 seed: 100  # seeds 0-4 are kept for reporting
@@ -17,6 +18,5 @@ hydra:
     sampler:
       seed: 0  # the same trials again, so that a second start resumes
     params:
-      method: ngce
       method.lr: tag(log,interval(0.0003,0.03))
       method.order: int(interval(1,15))

@@ -28,7 +28,7 @@ def choices(group: str) -> list[str]:
 
 
 def settings(group: str, name: str | Path, changes: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """The settings of a `method` or `dataset`, given by name or as a YAML file's path, with `changes` made."""
+    """The settings of a `method` or `dataset`, given by name or as a YAML file's path, with `changes`."""
     path = Path(name)
     if not (path.suffix == ".yaml" and path.is_file()):
         require_choice(group, str(name), choices(group))

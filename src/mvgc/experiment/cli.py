@@ -1,12 +1,11 @@
 """`mvgc-train`. Slow libraries are imported only once the config has been checked."""
 
 import gc
-import os
 import secrets
 import sys
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from types import FrameType
@@ -16,11 +15,9 @@ import hydra
 from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.utils import env_override
-from hydra.errors import HydraException
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
-from mvgc.errors import MvgcError
 from mvgc.experiment import display
 from mvgc.experiment.catalogue import CONF_DIR, SWEEP_DIR
 from mvgc.experiment.folder import FAILURE, RESULT
@@ -30,9 +27,6 @@ from mvgc.experiment.sweep import Sweep, at_work, stop_jobs
 from mvgc.experiment.tracking import sync_hint
 from mvgc.experiment.usage import explain, help_text
 
-# What is wrong with the user's settings, files or disk, and needs no traceback.
-EXPECTED = (MvgcError, HydraException, OmegaConfBaseException, OSError)
-
 
 def main() -> None:
     if {"-h", "--help"} & set(sys.argv[1:]):
@@ -41,19 +35,15 @@ def main() -> None:
     register_configs()
     launch = hydra.main(config_path=str(CONF_DIR), config_name="config", version_base="1.3")(job)
     # With HYDRA_FULL_ERROR, Hydra raises an error where it would print a traceback.
-    expected = () if os.environ.get("HYDRA_FULL_ERROR") else EXPECTED
     with Sweep() as sweep, handled_by(_stop), env_override({"HYDRA_FULL_ERROR": "1"}):
         try:
-            launch()
+            with _short_errors():
+                launch()
         except Interrupted as interrupted:
-            resume = (
-                sweep.folder and f" To resume, run it with hydra.sweep.dir={display.quoted(sweep.folder)}"
-            )
-            display.say(f"Stopped.{resume or ''}", error=True)
+            display.say("Stopped.", error=True)
+            if sweep.folder:
+                display.how_to_resume("hydra.sweep.dir", sweep.folder)
             sys.exit(interrupted.exit_status)
-        except expected as error:
-            display.say(f"Error: {_message(error)}", error=True)
-            sys.exit(1)
         finally:
             if sweep.folder:
                 _conclude(sweep.folder)
@@ -69,7 +59,9 @@ def register_configs() -> None:
 def job(config: DictConfig) -> float | None:
     """One run, in whichever process the launcher has put it. Returns the objective, for a search."""
     settings, interruption = HydraConfig.get(), Interruption()
-    with handled_by(interruption), at_work():
+    # A sweep must get the error itself, to go on to the next job.
+    errors = nullcontext() if settings.mode == RunMode.MULTIRUN else _short_errors()
+    with errors, handled_by(interruption), at_work():
         try:
             plan = make_plan(config, settings)
         except Exception:
@@ -80,8 +72,7 @@ def job(config: DictConfig) -> float | None:
             return _runner()(plan, interruption)["metrics"].get(plan.config["objective"])
         except Exception as error:
             if plan.sweep:
-                cause = _message(error) if isinstance(error, EXPECTED) else traceback.format_exc()
-                display.say(f"{plan.name} failed: {cause}", error=True)
+                display.say(f"{plan.name} failed: {explain(error) or traceback.format_exc()}", error=True)
             raise
 
 
@@ -102,8 +93,15 @@ def _stop(number: int, frame: FrameType | None) -> None:
     raise Interrupted(number)
 
 
-def _message(error: Exception) -> str:
-    return explain(error) if isinstance(error, HydraException | OmegaConfBaseException) else str(error)
+@contextmanager
+def _short_errors() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if (message := explain(error)) is None:
+            raise
+        display.say(f"Error: {message}", error=True)
+        sys.exit(1)
 
 
 def _conclude(sweep: Path) -> None:

@@ -23,10 +23,11 @@ def short(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-def quoted(path: Path) -> str:
-    """The path as the value of an override, to paste into a shell."""
-    text = str(short(path))
-    return text if re.fullmatch(r"[a-zA-Z0-9_/.-]+", text) else shlex.quote(f'"{text}"')
+def how_to_resume(key: str, folder: Path) -> None:
+    text = str(short(folder))
+    # One pair of quotes is for the shell, and the other for Hydra.
+    value = text if re.fullmatch(r"[a-zA-Z0-9_/.-]+", text) else shlex.quote(f'"{text}"')
+    say(f"To resume, run the same command with {key}={value}")
 
 
 def introduce(plan: Plan, n_nodes: int, views: Iterable[str], column_roles: Mapping[str, str]) -> None:

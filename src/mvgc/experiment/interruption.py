@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
@@ -10,7 +11,7 @@ SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class Interrupted(BaseException):
-    """Not an `Exception`, or Hydra would go on to the next job; nor a `SystemExit`, whose status gets lost."""
+    """Not an `Exception`, or Hydra would go on to the next job."""
 
     def __init__(self, signal_number: int) -> None:
         super().__init__(signal_number)
@@ -23,12 +24,15 @@ class Interruption:
     def __init__(self) -> None:
         self.deferred = False
         self.received: int | None = None
+        self._received_at = 0.0
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        first = self.received is None
-        self.received = self.received or number
-        # A repeated Ctrl-C insists. A repeated SIGTERM is only the sweep passing on what it got itself.
-        if (first and not self.deferred) or (not first and number == self.received == signal.SIGINT):
+        if self.received is None:
+            self.received, self._received_at = number, time.monotonic()
+            if not self.deferred:
+                raise Interrupted(number)
+        # A later Ctrl-C insists. Other repeats are only a parent process passing on what it got itself.
+        elif number == signal.SIGINT and time.monotonic() - self._received_at > 1:
             raise Interrupted(number)
 
     def check(self) -> None:

@@ -12,7 +12,7 @@ from hydra.conf import HydraConf
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from mvgc.errors import require, require_between, require_choice, require_counts
+from mvgc.errors import InputError, require, require_between, require_choice, require_counts
 from mvgc.experiment import catalogue
 from mvgc.experiment.tracking import MODES
 
@@ -82,9 +82,12 @@ def digest(*values: Any) -> str:
 
 def make_plan(composed: DictConfig, hydra: HydraConf) -> Plan:
     config: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
-    _check(config)
+    try:
+        _check(config)
+    except KeyError as missing:
+        raise InputError(f"The config has no {missing}. Put that key back.") from None
     method = config["method"]
-    if config["trainer"]["max_epochs"] is not None and "epochs" in method:
+    if config["trainer"]["max_epochs"] is not None and method.get("epochs"):
         method["epochs"] = config["trainer"]["max_epochs"]
     config["perturb"] |= {key: float(value) for key, value in config["perturb"].items() if key != "seed"}
 
@@ -101,6 +104,10 @@ def make_plan(composed: DictConfig, hydra: HydraConf) -> Plan:
 
 
 def _check(config: dict[str, Any]) -> None:
+    for section in ("evaluation", "perturb"):
+        require(
+            isinstance(config[section], dict), f"{section} is a section. Set its keys: {section}.KEY=VALUE."
+        )
     evaluation, perturb, trainer = config["evaluation"], config["perturb"], config["trainer"]
     for group in ("method", "dataset"):
         require(
@@ -120,6 +127,8 @@ def _check(config: dict[str, Any]) -> None:
             evaluation["interval"] or not evaluation[key],
             f"evaluation.{key} needs watched epochs. Set evaluation.interval to auto, or to at least 1.",
         )
+    for key in perturb:
+        require_choice("perturbation", key, ("drop_edges", "add_edges", "feature_noise", "seed"))
     require_between(0, 1, **{f"perturb.{key}": perturb[key] for key in ("drop_edges", "feature_noise")})
     require_between(0, 100, **{"perturb.add_edges": perturb["add_edges"]})
     require_between(0, math.inf, **{"trainer.checkpoint_seconds": trainer["checkpoint_seconds"]})

@@ -93,7 +93,7 @@ def _attempt(plan: Plan, folder: Path, fingerprint: str | None) -> Iterator[Logg
         raise
     except Interrupted:
         if not plan.sweep and (folder / CHECKPOINT).exists():
-            display.say(f"To resume, run the same command with hydra.run.dir={display.quoted(folder)}")
+            display.how_to_resume("hydra.run.dir", folder)
         raise
 
 

@@ -23,7 +23,7 @@ SCRATCH_VARIABLE = "MVGC_SWEEP_SCRATCH"
 
 
 class Sweep(ExitStack):
-    """The launching process's side. Hydra has no hook for a sweep that fails, so the command holds this open."""
+    """The launching process's side. Hydra has no hook for a sweep that fails, so `main` holds this open."""
 
     current: ClassVar["Sweep | None"] = None
     folder: Path | None = None
@@ -103,7 +103,7 @@ def _remove_abandoned_scratch(folder: Path) -> None:
 
 
 def _keep_idle_workers_alive() -> None:
-    """Ctrl-C reaches every worker, and when an idle one dies of it, joblib kills those that are still saving."""
+    """Ctrl-C reaches every worker. If an idle one died of it, joblib would kill those still saving."""
     import joblib
 
     joblib.register_parallel_backend(

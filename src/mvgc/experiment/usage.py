@@ -1,12 +1,14 @@
-"""The command's help, and Hydra's complaints about a config in a form that lists the valid choices."""
+"""The command's help, and its error messages."""
 
 import re
+import sys
 import textwrap
 
-from hydra.errors import MissingConfigException
+from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig
-from omegaconf.errors import ConfigAttributeError, ConfigKeyError
+from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 
+from mvgc.errors import MvgcError
 from mvgc.experiment.catalogue import SWEEP_DIR, choices
 
 EXTRAS = {"joblib": "parallel", "submitit_slurm": "slurm", "submitit_local": "slurm", "optuna": "search"}
@@ -60,8 +62,14 @@ def help_text() -> str:
     return HELP.format(groups="\n".join(lines))
 
 
-def explain(error: Exception) -> str:
-    """One short message for an error of Hydra or OmegaConf."""
+def explain(error: Exception) -> str | None:
+    """A short message for what is wrong with the user's settings, files or disk; None for a bug."""
+    if isinstance(error, MvgcError | OSError):
+        return str(error)
+    if str(error).startswith("Config group override must be a string"):
+        return "A choice takes a name, as in method=ccarl or preset=none. --help lists the names."
+    if not isinstance(error, HydraException | OmegaConfBaseException):
+        return None
     if isinstance(error, MissingConfigException) and error.missing_cfg_file:
         group, _, name = error.missing_cfg_file.rpartition("/")
         if extra := EXTRAS.get(name):
@@ -70,7 +78,10 @@ def explain(error: Exception) -> str:
             return f"Unknown {group} {name!r}. Choose from: {', '.join(error.options)}."
     cause = error.__cause__
     if isinstance(cause, ConfigAttributeError | ConfigKeyError) and isinstance(cause.parent_node, DictConfig):
-        keys = {str(key) for key in cause.parent_node} - {"_target_", "name"}
+        keys = {str(key) for key in cause.parent_node} - {"_target_", "name", "hydra"}
         keys |= {"preset", "ablation", "multirun"} if cause.full_key == cause.key else set()
-        return f"Unknown key {cause.full_key!r}. Choose from: {', '.join(sorted(keys))}."
+        # Before a sweep over methods starts, Hydra tries the overrides on the default one.
+        swept = any(re.match(rf"{re.escape(cause.full_key.split('.')[0])}=.*,", word) for word in sys.argv)
+        hint = f" If the swept choices all have that key, write ++{cause.full_key}=VALUE." if swept else ""
+        return f"Unknown key {cause.full_key!r}. Choose from: {', '.join(sorted(keys))}.{hint}"
     return re.split(r"\n\s*(?:Config search path|full_key):", str(error))[0].strip()

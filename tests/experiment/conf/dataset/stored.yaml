@@ -1,0 +1,4 @@
+_target_: tests.experiment.plugins.stored
+name: stored
+views: null
+path: ???

@@ -1,0 +1,3 @@
+# @package method
+epochs: 4
+lr: 0.02
