@@ -1,4 +1,4 @@
 # k-means on the principal components of the scaled features.
 _target_: mvgc.methods.baselines.kmeans.KMeans
 name: kmeans
-components: 128
+components: 128  # principal components to keep
