@@ -7,17 +7,11 @@ import scipy.sparse as sp
 
 from mvgc import MultiViewGraph
 from mvgc.evaluation.profile import cluster_profiles
-from mvgc.features.tabular import encode_table
 
 
-def profile(labels, features=None, embedding=None, ids=None, table=None):
+def profile(labels, features=None, embedding=None, ids=None, roles=None):
     n = len(labels)
-    encoded = None if table is None else encode_table(table, {"note": "text"} if "note" in table else None)
-    features = encoded.features if encoded else features
-    graph = MultiViewGraph({"ring": sp.eye_array(n, k=1)}, features, node_ids=ids)
-    if encoded:
-        graph.table, graph.column_roles = encoded.table, encoded.column_roles
-        graph.feature_names = encoded.feature_names
+    graph = MultiViewGraph({"ring": sp.eye_array(n, k=1)}, features, node_ids=ids, roles=roles)
     embedding = np.zeros((n, 2), np.float32) if embedding is None else embedding
     profiles = cluster_profiles(graph, np.asarray(labels), np.linspace(0, 1, n, dtype=np.float32), embedding)
     return json.loads(json.dumps(profiles, allow_nan=False))
@@ -39,7 +33,7 @@ def test_a_table_is_described_in_its_own_units():
             "note": np.where(first, "customer wants refund", "customer likes garden"),
         }
     )
-    found = by_name(profile(labels, table=table)[0])
+    found = by_name(profile(labels, table, roles={"note": "text"})[0])
     assert set(found) == {"age", "joined", "plan", "note: wants", "note: refund"}
     for name in ("age", "joined"):
         inside, elsewhere = table[name][first].mean(), table[name][~first].mean()
@@ -57,7 +51,7 @@ def test_a_table_is_described_in_its_own_units():
 
 def test_a_column_that_is_empty_in_a_cluster_does_not_describe_it():
     table = pd.DataFrame({"age": [np.nan] * 20 + list(np.arange(20.5, 40))})
-    assert [cluster["features"] for cluster in profile([0] * 20 + [1] * 20, table=table)] == [[], []]
+    assert [cluster["features"] for cluster in profile([0] * 20 + [1] * 20, table)] == [[], []]
 
 
 def test_a_wide_bag_of_words_gives_each_of_many_clusters_its_word():
@@ -66,6 +60,18 @@ def test_a_wide_bag_of_words_gives_each_of_many_clusters_its_word():
     for number, cluster in enumerate(profile(labels, words)):
         (word,) = cluster["features"]
         assert (word["name"], word["kind"], word["inside"]) == (f"features[{number * 250}]", "term", 1)
+
+
+def test_rare_words_describe_nothing():
+    words = sp.random_array((2000, 20_000), density=0.0005, rng=0)
+    assert all(cluster["features"] == [] for cluster in profile(np.arange(2000) % 10, words))
+
+
+def test_a_matrix_beside_a_table_is_described_too():
+    labels = np.arange(100) % 2
+    x = np.random.default_rng(0).normal(5 * labels[:, None], size=(100, 2))
+    found = by_name(profile(labels, {"people": pd.DataFrame({"age": x[:, 0]}), "scan": x[:, 1:]})[0])
+    assert set(found) == {"age", "scan[0]"}
 
 
 def test_sparse_and_dense_numbers_agree():

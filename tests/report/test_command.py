@@ -2,9 +2,11 @@ import base64
 import io
 import json
 import re
+import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -147,6 +149,17 @@ def test_one_run_is_explained(tmp_path, capsys):
     least_certain = pd.read_csv(run / "assignments.csv").sort_values("confidence")["node"].iloc[0]
     assert re.search(r"Least certain nodes\n.*\n.*\n(\S+)", printed)[1] == least_certain
     assert ["0", "1"] in page.plots
+
+
+def test_a_stored_run_of_format_1_still_opens(tmp_path):
+    """The folder is as the first release wrote it, less its checkpoint. Never regenerate it."""
+    run = shutil.copytree(Path(__file__).with_name("format_1"), tmp_path / "run")
+    result, page = json.loads((run / "result.json").read_text()), report(run, "--across-epochs")
+    assert {"Epoch 0", "Oracle", "The number of clusters", "view1", "Losses"} <= set(page.texts)
+    assert f"{100 * result['metrics']['acc']:.1f}" in page.texts
+    assert all(cluster["features"][0]["name"] in page.texts for cluster in result["profile"])
+    assert any({"epoch 0", "epoch 4"} <= set(plot) for plot in page.plots)
+    assert "Could not" not in page.text
 
 
 def test_users_text_stays_text_in_one_runs_report(tmp_path, capsys):

@@ -16,6 +16,8 @@ FEATURES_PER_KIND = 8
 TYPICAL_NODES = 5
 # A smaller difference is not worth telling, and one within two standard errors may be chance.
 SMALLEST_EFFECT, SMALLEST_Z = 0.2, 2.0
+# Among thousands of rare words, some pass both tests by luck. Those lead by less than this share.
+SMALLEST_LEAD = 0.03
 
 
 @dataclass(frozen=True)
@@ -52,34 +54,32 @@ def cluster_profiles(
 
 
 def _describing_columns(graph: MultiViewGraph) -> Iterator[_Columns]:
-    """The user's own columns in their own units if there is a table, and otherwise the feature matrices."""
-    table, roles = graph.table, graph.column_roles
-    for column, role in roles.items() if table is not None else ():
-        if role == "numeric":
-            yield _Columns("numeric", table[[column]].to_numpy(float), [{"name": str(column)}])
-        elif role == "categorical":
-            codes, values = pd.factorize(table[column])
-            names = [{"name": str(column), "value": str(value)} for value in values]
-            yield _Columns("category", _one_hot(codes, len(values)), names)
-    texts = tuple(f"{column}: " for column, role in roles.items() if role == "text")
-    for x, titles in _named_blocks(graph):
-        if table is not None:
-            words = [index for index, title in enumerate(titles) if title.startswith(texts)]
-            x, titles = x[:, words], [titles[index] for index in words]
-        names = [{"name": title} for title in titles]
-        if table is not None or is_bag_of_words(x):
-            yield _Columns("term", sp.csr_array(x > 0), names)
-        else:
-            yield _Columns("numeric", x, names)
-
-
-def _named_blocks(graph: MultiViewGraph) -> Iterator[tuple[FeatureMatrix, list[str]]]:
-    start, names = 0, graph.feature_names
+    """A table's columns in their own units, the words of its texts, and the columns of bare matrices."""
+    if graph.table is not None:
+        yield from _table_columns(graph.table, graph.column_roles)
+    texts = tuple(f"{column}: " for column, role in graph.column_roles.items() if role == "text")
+    start, all_names = 0, graph.feature_names
     for block, x in graph.feature_blocks.items():
-        width = x.shape[1]
-        numbered = (f"{block}[{index}]" for index in range(width))
-        yield x, list(numbered if names is None else map(str, names[start : start + width]))
-        start += width
+        numbered = [f"{block}[{index}]" for index in range(x.shape[1])]
+        names = all_names[start : start + len(numbered)] if all_names else numbered
+        start += len(numbered)
+        if names != numbered:
+            words = [index for index, name in enumerate(names) if name.startswith(texts)]
+            yield _Columns("term", sp.csr_array(x[:, words] > 0), [{"name": names[index]} for index in words])
+        elif is_bag_of_words(x):
+            yield _Columns("term", sp.csr_array(x > 0), [{"name": name} for name in names])
+        else:
+            yield _Columns("numeric", x, [{"name": name} for name in names])
+
+
+def _table_columns(table: pd.DataFrame, roles: dict[str, str]) -> Iterator[_Columns]:
+    numeric = [column for column in table if roles[column] == "numeric"]
+    yield _Columns("numeric", table[numeric].to_numpy(float), [{"name": column} for column in numeric])
+    for column in table:
+        if roles[column] == "categorical":
+            codes, values = pd.factorize(table[column])
+            names = [{"name": column, "value": str(value)} for value in values]
+            yield _Columns("category", _one_hot(codes, len(values)), names)
 
 
 def _distinctive(columns: _Columns, members: sp.sparray) -> Iterator[list[dict[str, Any]]]:
@@ -90,8 +90,9 @@ def _distinctive(columns: _Columns, members: sp.sparray) -> Iterator[list[dict[s
         with np.errstate(divide="ignore", invalid="ignore"):
             inside, elsewhere = own_sum / own_count, (total - own_sum) / (count - own_count)
             effect = (inside - elsewhere) / np.sqrt(squares / count - (total / count) ** 2)
-            # A category or a word describes the cluster that has more of it, not all the others.
-            strength = np.abs(effect) if columns.kind == "numeric" else effect
+            # A category or a word describes only a cluster that has clearly more of it, in several nodes.
+            common = (inside - elsewhere >= SMALLEST_LEAD) & (own_sum > 1)
+            strength = np.abs(effect) if columns.kind == "numeric" else effect * common
             z = strength * np.sqrt(own_count * (1 - own_count / count))
         (telling,) = np.nonzero(np.isfinite(effect) & (strength >= SMALLEST_EFFECT) & (z >= SMALLEST_Z))
         yield [

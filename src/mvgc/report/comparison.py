@@ -84,7 +84,7 @@ def _summary(records: Sequence[dict[str, Any]], names: Sequence[str]) -> dict[st
     unknown = np.full(len(names), np.nan)
     means = values.mean(0) if records else unknown
     spreads = values.std(0, ddof=1) if len(records) > 1 else unknown
-    summary = {}
+    summary: dict[str, float] = {}
     for name, mean, spread in zip(names, means.tolist(), spreads.tolist(), strict=True):
         summary |= {name: mean, f"{name}_std": spread}
     return summary

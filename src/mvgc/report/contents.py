@@ -7,7 +7,7 @@ import pandas as pd
 from mvgc.report import markup
 from mvgc.report.collection import Collection
 from mvgc.report.comparison import compare
-from mvgc.report.explanation import cluster_table, describe_clusters, detail_tables
+from mvgc.report.explanation import cluster_table, describe_clusters, detail_tables, view_table
 from mvgc.report.gallery import Plots, comparison_plots, run_plots
 from mvgc.report.page import render
 from mvgc.report.spreadsheet import to_workbook
@@ -51,12 +51,14 @@ def build_report(
         (run,) = found.runs
         assignments = run.assignments()
         clusters, details = describe_clusters(run, assignments), detail_tables(run, assignments)
-        tables, plots = [cluster_table(clusters), *details, *scores], run_plots(run, across_epochs)
+        views, plots = view_table(run.result), run_plots(run, across_epochs)
+        tables = [table for table in [cluster_table(clusters), views, *details, *scores] if table.rows]
         page = render(
             "run.html",
             title=row_name(comparison.iloc[0]),
             facts={"Nodes": len(assignments), "Clusters": len(clusters), "Seed": run.result["seed"]},
             clusters=clusters,
+            views=views,
             details=details,
             tables=scores,
             plots=plots,

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from mvgc.report.markup import printable
@@ -38,7 +39,7 @@ _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#b4bcc8",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "grid.color": FAINT,
     "xtick.color": INK,
     "ytick.color": INK,
@@ -94,8 +95,9 @@ def heat_map(values: pd.DataFrame, texts: pd.DataFrame, x_name: str, y_name: str
             step = len(ticks) // 10 + 1
             axis.set_ticks(np.arange(len(ticks))[::step] + 0.5, [f"{tick:.3g}" for tick in ticks[::step]])
         if max(values.shape) <= 10:
+            dark = np.asarray(mesh.norm(values.to_numpy())) > 0.48
             for (row, column), text in np.ndenumerate(texts):
-                colour = "white" if mesh.norm(values.iat[row, column]) > 0.48 else INK
+                colour = "white" if dark[row, column] else INK
                 axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=8)
         else:
             figure.colorbar(mesh, ax=axes)
@@ -128,7 +130,7 @@ def _scatter(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> None:
     for shade in np.unique(clusters % len(PALETTE)):
         own = points[clusters % len(PALETTE) == shade]
         axes.plot(*own.T, "o", color=cluster_colour(shade), markersize=size, markeredgewidth=0, alpha=0.75)
-    for cluster in np.unique(clusters)[:NUMBERED_CLUSTERS]:
+    for cluster in np.unique(clusters)[:NUMBERED_CLUSTERS][::-1]:
         own = points[clusters == cluster]
         # On one of its own points: a cluster in two pieces has its middle in neither.
         x, y = own[np.linalg.norm(own - np.median(own, axis=0), axis=1).argmin()]

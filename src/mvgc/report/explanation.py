@@ -8,7 +8,7 @@ import pandas as pd
 from mvgc.report.run import Run
 from mvgc.report.tables import NOTHING, Table, score_text
 
-UNCERTAIN_NODES = 20
+UNCERTAIN_NODES = 12
 FEATURES_IN_TABLE = 4
 
 
@@ -51,8 +51,24 @@ def cluster_table(clusters: list[Cluster]) -> Table:
     return Table.of("Clusters", columns, {})
 
 
+def view_table(result: dict[str, Any]) -> Table:
+    weights, metrics = result.get("view_weights") or {}, result["metrics"]
+    scored = [key.removeprefix("modularity/") for key in metrics if key.startswith("modularity/")]
+    views = list(dict.fromkeys([*weights, *scored]))
+    numbers = {"Weight": [percent(weights[view]) if view in weights else NOTHING for view in views]}
+    for name in ("modularity", "conductance"):
+        values = pd.Series([metrics.get(f"{name}/{view}") for view in views], dtype=float)
+        numbers[name.capitalize()] = [score_text(name, value) for value in values]
+    notes = [
+        "Weight is the view's share in the model." if weights else "This method does not weigh its views.",
+        "Modularity is positive where a view links nodes of one cluster more than chance would. "
+        "Conductance is the share of a cluster's links that leave it.",
+    ]
+    return Table.of("How much each view counted", {"View": views}, numbers, notes)
+
+
 def detail_tables(run: Run, assignments: pd.DataFrame) -> list[Table]:
-    tables = [_views(run.result), _least_certain(assignments), _evidence(run.result)]
+    tables = [_least_certain(assignments), _evidence(run.result)]
     return [table for table in tables if table.rows]
 
 
@@ -72,23 +88,9 @@ def _trait(feature: dict[str, Any]) -> tuple[str, str]:
 def _told_apart(first: float, second: float) -> list[str]:
     """Both numbers, with the decimals it takes to give their difference two digits."""
     decimals = max(0, 1 - int(f"{abs(first - second):e}".partition("e")[2]))
-    return [f"{value:z,.{decimals}f}" for value in (first, second)]
-
-
-def _views(result: dict[str, Any]) -> Table:
-    weights, metrics = result.get("view_weights") or {}, result["metrics"]
-    scored = [key.removeprefix("modularity/") for key in metrics if key.startswith("modularity/")]
-    views = list(dict.fromkeys([*weights, *scored]))
-    numbers = {"Weight": [percent(weights[view]) if view in weights else NOTHING for view in views]}
-    for name in ("modularity", "conductance"):
-        values = pd.Series([metrics.get(f"{name}/{view}") for view in views], dtype=float)
-        numbers[name.capitalize()] = [score_text(name, value) for value in values]
-    notes = [
-        "Weight is the view's share in the model." if weights else "This method does not weigh its views.",
-        "Modularity is positive where a view links nodes of one cluster more than chance would. "
-        "Conductance is the share of a cluster's links that leave it.",
-    ]
-    return Table.of("How much each view counted", {"View": views}, numbers, notes)
+    # Dates come as years, which take no separator.
+    separator = "," if max(abs(first), abs(second)) >= 10_000 else ""
+    return [f"{value:z{separator}.{decimals}f}" for value in (first, second)]
 
 
 def _least_certain(assignments: pd.DataFrame) -> Table:

@@ -40,7 +40,7 @@ def comparison_plots(comparison: pd.DataFrame, across_epochs: bool, all_plots: b
     rows = _varied_first(comparison.to_dict("records"))
     curves = [(row_name(row), partial(_curves, row["runs"], "loss/")) for row in rows if _trained(row)]
     seeds = "Bands are one standard deviation over seeds."
-    sections = [
+    sections: list[tuple[Plots, Sequence[Drawing], int]] = [
         (Plots("Sensitivity", [seeds]), _sensitivity_lines(comparison), MOST_STUDIES),
         (Plots("Heat maps", ["Means over seeds."]), _heat_maps(comparison), MOST_STUDIES),
         (Plots("Loss curves", [f"Means over up to {CURVE_SEEDS} seeds.", seeds]), curves, MOST_CURVES),
@@ -111,7 +111,13 @@ def _curves(runs: list[Run], prefix: str) -> Figure | None:
             by_epoch = history[column].dropna().groupby(level=0)
             curves[column.removeprefix(prefix)] = by_epoch.mean(), by_epoch.std()
     y_name = {"loss/": "loss", "view_weight/": "share", "watch/": "score"}[prefix]
-    return drawing.lines(curves, "epoch", y_name) if curves else None
+    if not curves:
+        return None
+    figure = drawing.lines(curves, "epoch", y_name)
+    if y_name == "share":
+        # From zero, or a drift in the fifth decimal would look like a decision.
+        figure.axes[0].set_ylim(0, 1.1 * max(mean.max() for mean, _ in curves.values()))
+    return figure
 
 
 def _sensitivity_lines(comparison: pd.DataFrame) -> list[Drawing]:
