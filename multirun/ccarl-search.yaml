@@ -9,7 +9,7 @@ seed: 100  # seeds 0-4 are kept for reporting
 hydra:
   mode: MULTIRUN
   sweep:
-    dir: outputs/ccarl-search
+    dir: outputs/ccarl-search-${dataset.name}-${objective}
   sweeper:
     direction: maximize
     n_trials: 30

@@ -9,7 +9,7 @@ seed: 100  # seeds 0-4 are kept for reporting
 hydra:
   mode: MULTIRUN
   sweep:
-    dir: outputs/ngce-search
+    dir: outputs/ngce-search-${dataset.name}-${objective}
   sweeper:
     direction: maximize
     n_trials: 30

@@ -126,7 +126,7 @@ def fit(
         n_clusters_evidence=evidence,
         view_weights=view_weights,
         metrics=metrics | label_free_scores(batch, embedding, labels),
-        epochs=method.epochs,
+        epochs=int(history.rows[-1]["epoch"]) if history.rows else 0,
         history=history.rows,
         snapshots=watcher.stacked_snapshots(),
         seconds=seconds,

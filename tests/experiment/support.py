@@ -71,12 +71,13 @@ def _read_run(path):
     def values(items):
         return {item.key or ".".join(item.nested_key): json.loads(item.value_json) for item in items}
 
+    summary = values(item for record in of("summary") for item in record.update)
     files = [file.read_bytes() for file in path.with_name("files").rglob("*") if file.is_file()]
     return SimpleNamespace(
         info=of("run")[0],
         config=values(of("run")[0].config.update),
         history=[values(row.item) for row in of("history")],
-        summary=values(item for summary in of("summary") for item in summary.update),
+        summary={key: value for key, value in summary.items() if not key.startswith("_")},
         exit_code=of("exit")[0].exit_code if of("exit") else None,
         everything=b"".join([path.read_bytes(), *files]),
     )

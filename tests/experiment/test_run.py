@@ -116,7 +116,7 @@ def test_a_loss_that_is_not_finite_stops_the_run(train):
     ("argument", "expected"),
     [
         ("method=ccrl", ["'ccrl'", "ccarl", "toy"]),
-        ("dataset=yelpp", ["'yelpp'", "yelp,"]),
+        ("dataset=yelpp", ["'yelpp'", "aminer, bdgp"]),
         ("preset=toy_tund", ["'toy_tund'", "toy_tuned"]),
         ("preset=null", ["preset=none"]),
         ("method.epoch=3", ["'method.epoch'", "epochs, lr"]),

@@ -10,7 +10,7 @@ import wandb
 from omegaconf import OmegaConf
 
 from mvgc.experiment.catalogue import SWEEP_DIR
-from mvgc.experiment.tracking import wandb_run
+from mvgc.experiment.tracking import SETTINGS, wandb_run
 from tests.experiment.plugins import store
 from tests.experiment.support import finish, offline_runs, outcome, result
 
@@ -102,13 +102,28 @@ def test_it_is_online_only_for_a_user_who_is_logged_in(init, monkeypatch, tmp_pa
         assert init.call_args.kwargs["resume"] == ("allow" if expected == "online" else None)
 
 
-def test_a_service_that_fails_means_offline_and_no_error(init, monkeypatch, tmp_path):
-    monkeypatch.setenv("WANDB_API_KEY", KEY)
-    offline = MagicMock(**{"finish.side_effect": OSError})
-    init.side_effect = [wandb.errors.CommError("timed out"), offline]
-    with wandb_run(tmp_path) as run:
-        assert run is offline
-    assert [call.kwargs["mode"] for call in init.call_args_list] == ["online", "offline"]
+def test_a_failure_to_finish_is_no_error(init, tmp_path, capsys):
+    init.return_value.finish.side_effect = OSError("gone")
+    with wandb_run(tmp_path):
+        pass
+    assert "gone" in capsys.readouterr().err
+
+
+def test_a_service_that_never_answers_costs_a_sweep_one_wait_and_no_run(train, monkeypatch):
+    wandb.teardown()
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.delenv("WANDB_MODE")
+        monkeypatch.setenv("WANDB_BASE_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        monkeypatch.setenv("WANDB_API_KEY", KEY)
+        monkeypatch.setitem(SETTINGS, "init_timeout", 3)
+        try:
+            said = train("-m", "seed=0,1", "logger=wandb", "hydra.sweep.dir=sweep")
+        finally:
+            wandb.teardown()
+    assert said.err.count("Tracking failed") == said.err.count("Logging offline instead") == 1
+    assert ["acc" in run.summary for job in Path("sweep").glob("toy-*") for run in offline_runs(job)] == [
+        True
+    ] * 2
 
 
 def test_the_sweeps_yaml_drives_the_command_as_an_agent_would(spawn):

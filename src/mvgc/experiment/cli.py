@@ -44,6 +44,9 @@ def main() -> None:
             if sweep.folder:
                 display.how_to_resume("hydra.sweep.dir", sweep.folder)
             sys.exit(interrupted.exit_status)
+        else:
+            if sweep.folder and (best := sweep.folder / "optimization_results.yaml").exists():
+                display.say(best.read_text().removeprefix("name: optuna\n").rstrip())
         finally:
             if sweep.folder:
                 _conclude(sweep.folder)
@@ -107,8 +110,6 @@ def _short_errors() -> Iterator[None]:
 def _conclude(sweep: Path) -> None:
     finished, failed = (len(list(sweep.glob(f"*/{name}"))) for name in (RESULT, FAILURE))
     folder = display.short(sweep)
-    if (best := sweep / "optimization_results.yaml").exists():
-        display.say(best.read_text().removeprefix("name: optuna\n").rstrip())
     if finished or failed:
         display.say(f"{finished} finished, {failed} failed. To compare them: mvgc-report {folder}")
     if hint := sync_hint(folder, within="*"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,6 +31,10 @@ SETTINGS: dict[str, Any] = {
     "x_disable_stats": True,
     "x_save_requirements": False,
 }
+
+# After a failed start, the next jobs of a sweep do not each wait for the service again.
+RETRY_SECONDS = 600
+_offline_until: dict[str, float] = {}
 
 
 @contextmanager
@@ -86,10 +91,12 @@ def _start(folder: Path, mode: str, options: dict[str, Any]) -> Run:
         mode = configured.mode
     if mode == "disabled":
         return init("disabled")
-    if mode not in ("offline", "dryrun"):
+    host = configured.base_url
+    if mode not in ("offline", "dryrun") and time.monotonic() >= _offline_until.get(host, 0):
         with tolerated("Logging offline instead."):
-            if _logged_in(configured.base_url):
-                return init("online")
+            return init("online") if _logged_in(host) else init("offline")
+        _offline_until[host] = time.monotonic() + RETRY_SECONDS
+        wandb.teardown()  # the failed attempt still holds the run's id
     return init("offline")
 
 

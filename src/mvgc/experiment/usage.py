@@ -64,12 +64,10 @@ def help_text() -> str:
 
 def explain(error: Exception) -> str | None:
     """A short message for what is wrong with the user's settings, files or disk; None for a bug."""
-    if isinstance(error, MvgcError | OSError):
-        return str(error)
     if str(error).startswith("Config group override must be a string"):
         return "A choice takes a name, as in method=ccarl or preset=none. --help lists the names."
     if not isinstance(error, HydraException | OmegaConfBaseException):
-        return None
+        return str(error) if isinstance(error, MvgcError | OSError) else None
     if isinstance(error, MissingConfigException) and error.missing_cfg_file:
         group, _, name = error.missing_cfg_file.rpartition("/")
         if extra := EXTRAS.get(name):
@@ -81,7 +79,9 @@ def explain(error: Exception) -> str | None:
         keys = {str(key) for key in cause.parent_node} - {"_target_", "name", "hydra"}
         keys |= {"preset", "ablation", "multirun"} if cause.full_key == cause.key else set()
         # Before a sweep over methods starts, Hydra tries the overrides on the default one.
-        swept = any(re.match(rf"{re.escape(cause.full_key.split('.')[0])}=.*,", word) for word in sys.argv)
+        swept = any(
+            re.match(rf"{re.escape(str(cause.full_key).split('.')[0])}=.*,", word) for word in sys.argv
+        )
         hint = f" If the swept choices all have that key, write ++{cause.full_key}=VALUE." if swept else ""
         return f"Unknown key {cause.full_key!r}. Choose from: {', '.join(sorted(keys))}.{hint}"
     return re.split(r"\n\s*(?:Config search path|full_key):", str(error))[0].strip()
