@@ -148,7 +148,7 @@ def test_one_run_is_explained(tmp_path, capsys):
         assert all(part in text for part in ("(75%)", "c9", "0.625"))
     least_certain = pd.read_csv(run / "assignments.csv").sort_values("confidence")["node"].iloc[0]
     assert re.search(r"Least certain nodes\n.*\n.*\n(\S+)", printed)[1] == least_certain
-    assert ["0", "1"] in page.plots
+    assert sorted(page.plots[0]) == ["0", "1"]
 
 
 def test_a_stored_run_of_format_1_still_opens(tmp_path):
@@ -194,6 +194,12 @@ def test_users_text_stays_text_in_a_comparison(tmp_path, capsys):
 def test_users_text_stays_text_in_latex():
     latex = to_latex([Table("T", ["a", "b"], [[r"[1]\input{x}", "5% & $_#"]], 2)])
     assert r"{[}1{]}\textbackslash{}input\{x\} & 5\% \& \$\_\# \\" in latex
+
+
+def test_a_long_table_continues_in_further_floats():
+    latex = to_latex([Table("T", ["head"], [[f"row{number}"] for number in range(90)], 1)])
+    assert re.findall(r"row(\d+)", latex) == [str(number) for number in range(90)]
+    assert latex.count("head") == 3
 
 
 def test_a_large_workbook_is_written_on_request_and_spans_sheets(tmp_path, monkeypatch, capsys):

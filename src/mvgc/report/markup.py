@@ -14,6 +14,8 @@ from rich.text import Text
 from mvgc.report.tables import Table
 
 TERMINAL_ROWS = 60
+# A float cannot break across pages.
+LATEX_ROWS = 35
 
 # Control characters, direction overrides, and what XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -60,17 +62,19 @@ def to_latex(tables: Sequence[Table]) -> str:
     lines = [r"% Needs \usepackage{booktabs,graphicx}."]
     for table in tables:
         header, *body = (" & ".join(cells) + r" \\" for cells in _cells(table, _latex, r"\textbf{%s}"))
-        lines += [
-            "",
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{_latex(' '.join([f'{table.title}.', *table.notes]))}}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{('l' * table.n_names).ljust(len(table.header), 'r')}}}",
-            *[r"\toprule", header, r"\midrule", *body, r"\bottomrule"],
-            r"\end{tabular}}",
-            r"\end{table}",
-        ]
+        for start in range(0, len(body), LATEX_ROWS):
+            caption = f"{table.title}, continued." if start else " ".join([f"{table.title}.", *table.notes])
+            lines += [
+                "",
+                r"\begin{table}[htbp]",
+                r"\centering",
+                rf"\caption{{{_latex(caption)}}}",
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+                rf"\begin{{tabular}}{{{('l' * table.n_names).ljust(len(table.header), 'r')}}}",
+                *[r"\toprule", header, r"\midrule", *body[start : start + LATEX_ROWS], r"\bottomrule"],
+                r"\end{tabular}}",
+                r"\end{table}",
+            ]
     return "\n".join(lines) + "\n"
 
 
