@@ -11,6 +11,7 @@ import torch
 from mvgc import MultiViewGraph
 from mvgc.methods.base import Method
 from mvgc.methods.ccarl import CCARL
+from mvgc.methods.ngce import NGCE
 
 
 class Pausing:
@@ -25,6 +26,10 @@ class Pausing:
 
 
 class PausingCCARL(Pausing, CCARL):
+    pass
+
+
+class PausingNGCE(Pausing, NGCE):
     pass
 
 

@@ -12,8 +12,11 @@ from tests.experiment.support import finish, offline_runs, outcome, result, resu
 TRAINED = [name for name in catalogue.choices("method") if catalogue.settings("method", name).get("epochs")]
 # Short schedules that still pass through every stage.
 STAGES = {"self_training_from": 3, "contrast_from": 4, "refresh_interval": 3, "epochs": 8}
-CCARL = ["method=ccarl", "method._target_=tests.experiment.plugins.PausingCCARL", "method.epochs=8"]
-CCARL += ["method.self_training_from=3"]
+
+
+def staged(method):
+    own = catalogue.settings("method", method)
+    return [f"method={method}", *(f"method.{key}={value}" for key, value in STAGES.items() if key in own)]
 
 
 def interrupt_in(monkeypatch, epochs, number=signal.SIGINT):
@@ -30,8 +33,7 @@ def interrupt_in(monkeypatch, epochs, number=signal.SIGINT):
 
 @pytest.mark.parametrize("method", TRAINED)
 def test_a_resumed_run_is_the_uninterrupted_one(train, monkeypatch, method):
-    own = catalogue.settings("method", method)
-    command = [f"method={method}", *(f"method.{key}={value}" for key, value in STAGES.items() if key in own)]
+    command = staged(method)
     train(*command, "hydra.run.dir=whole")
     stops = range(1, 9) if method in ("ccarl", "ngce") else [4]
     interrupt_in(monkeypatch, stops)
@@ -43,15 +45,21 @@ def test_a_resumed_run_is_the_uninterrupted_one(train, monkeypatch, method):
 
 
 @pytest.mark.parametrize(
-    ("number", "status", "arguments", "saved"),
+    ("method", "number", "status", "arguments", "saved"),
     [
-        (signal.SIGINT, 130, [], 5),
-        (signal.SIGTERM, 143, [], 5),
-        (signal.SIGKILL, -9, ["trainer.checkpoint_seconds=0"], 4),
+        ("ccarl", signal.SIGINT, 130, [], 5),
+        ("ngce", signal.SIGTERM, 143, [], 5),
+        ("ngce", signal.SIGKILL, -9, ["trainer.checkpoint_seconds=0"], 4),
     ],
 )
-def test_a_real_process_resumes_after_a_signal(train, spawn, number, status, arguments, saved):
-    command = [*CCARL, "logger=wandb" if number != signal.SIGKILL else "logger=none", "hydra.run.dir=run"]
+def test_a_real_process_resumes_after_a_signal(train, spawn, method, number, status, arguments, saved):
+    pausing = f"method._target_=tests.experiment.plugins.Pausing{method.upper()}"
+    command = [
+        *staged(method),
+        pausing,
+        "logger=wandb" if number != signal.SIGKILL else "logger=none",
+        "hydra.run.dir=run",
+    ]
     process = spawn(*command, *arguments, PAUSE_AT="5")
     wait_for(lambda: any(Path().glob("*.paused")), process)
     os.killpg(process.pid, number)
@@ -59,7 +67,7 @@ def test_a_real_process_resumes_after_a_signal(train, spawn, number, status, arg
     assert not any(Path("run", name).exists() for name in ("result.json", "failure.json"))
 
     assert f"after epoch {saved}" in train(*command).out
-    train(*CCARL, "hydra.run.dir=whole")
+    train(*staged(method), "hydra.run.dir=whole")
     assert outcome("run") == outcome("whole")
     if number != signal.SIGKILL:
         first, second = offline_runs("run")

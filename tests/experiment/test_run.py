@@ -100,6 +100,13 @@ def test_users_ids_and_columns_stay_as_they_are_and_their_labels_do_not_set_k(tr
     assert "[red]cliques" in said.out
 
 
+@pytest.mark.parametrize("sweep", [[], ["-m"]])
+def test_paths_need_no_quotes(train, sweep):
+    folders = ["hydra.run.dir=José's (2)", "hydra.sweep.dir=José's (2)"]
+    train(*sweep, *store("données (1).npz"), "n_clusters=3", *folders)
+    assert len(list(Path("José's (2)").rglob("result.json"))) == 1
+
+
 def test_a_loss_that_is_not_finite_stops_the_run(train):
     said = train("method.nan_at=3", "hydra.run.dir=run", status=1)
     assert "The size loss became nan at epoch 3" in said.err
@@ -123,6 +130,7 @@ def test_a_loss_that_is_not_finite_stops_the_run(train):
         ("+method.depth=3", ["'depth'", "epochs, lr"]),
         ("sed=1", ["'sed'", "seed"]),
         ("seed=-1", ["seed must be"]),
+        ("seed", ["KEY=VALUE"]),
         ("~seed", ["no 'seed'"]),
         ("n_clusters=many", ["n_clusters", "auto"]),
         ("n_clusters=91", ["90 nodes"]),

@@ -2,6 +2,7 @@
 
 import gc
 import secrets
+import shlex
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -25,13 +26,14 @@ from mvgc.experiment.interruption import Interrupted, Interruption, handled_by
 from mvgc.experiment.plan import Plan, make_plan
 from mvgc.experiment.sweep import Sweep, at_work, stop_jobs
 from mvgc.experiment.tracking import sync_hint
-from mvgc.experiment.usage import explain, help_text
+from mvgc.experiment.usage import explain, help_text, quote_text
 
 
 def main() -> None:
     if {"-h", "--help"} & set(sys.argv[1:]):
         print(help_text())
         return
+    sys.argv[1:] = map(quote_text, sys.argv[1:])
     register_configs()
     launch = hydra.main(config_path=str(CONF_DIR), config_name="config", version_base="1.3")(job)
     # With HYDRA_FULL_ERROR, Hydra raises an error where it would print a traceback.
@@ -111,6 +113,8 @@ def _conclude(sweep: Path) -> None:
     finished, failed = (len(list(sweep.glob(f"*/{name}"))) for name in (RESULT, FAILURE))
     folder = display.short(sweep)
     if finished or failed:
-        display.say(f"{finished} finished, {failed} failed. To compare them: mvgc-report {folder}")
+        display.say(
+            f"{finished} finished, {failed} failed. To compare them: mvgc-report {shlex.quote(str(folder))}"
+        )
     if hint := sync_hint(folder, within="*"):
         display.say(hint)

@@ -24,6 +24,7 @@ class ProgressBar(Callback):
     @contextmanager
     def shown(self, keep: bool) -> Iterator[None]:
         self._bar.live.transient = not keep
+        self._bar.disable = not (keep or self._bar.console.is_terminal)
         with self._bar:
             yield
             self._bar.update(self._task, total=1, completed=1)

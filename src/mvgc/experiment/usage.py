@@ -1,10 +1,10 @@
-"""The command's help, and its error messages."""
+"""The command line: its help, its quoting and its error messages."""
 
 import re
 import sys
 import textwrap
 
-from hydra.errors import HydraException, MissingConfigException
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 
@@ -12,6 +12,7 @@ from mvgc.errors import MvgcError
 from mvgc.experiment.catalogue import SWEEP_DIR, choices
 
 EXTRAS = {"joblib": "parallel", "submitit_slurm": "slurm", "submitit_local": "slurm", "optuna": "search"}
+PATH_KEYS = ("dataset.path", "hydra.run.dir", "hydra.sweep.dir")
 
 HELP = """\
 Cluster the nodes of a multi-view graph.
@@ -62,10 +63,23 @@ def help_text() -> str:
     return HELP.format(groups="\n".join(lines))
 
 
+def quote_text(argument: str) -> str:
+    """Hydra reads a path such as `données (1)` or `007` as text only in quotes, which users need not know."""
+    key, _, value = argument.partition("=")
+    is_text = key in PATH_KEYS or not value.isascii()
+    # Lists, sweeps, references and what is quoted already keep their meaning.
+    has_syntax = re.search(r"""[,"]|^['[{]|\$\{|\\$""", value)
+    return f'{key}="{value}"' if is_text and value and key[:1] != "-" and not has_syntax else argument
+
+
 def explain(error: Exception) -> str | None:
     """A short message for what is wrong with the user's settings, files or disk; None for a bug."""
     if str(error).startswith("Config group override must be a string"):
         return "A choice takes a name, as in method=ccarl or preset=none. --help lists the names."
+    if str(error).startswith("Only one of --run"):
+        return f"{error}."
+    if isinstance(error, OverrideParseException):
+        return f"""Cannot read {error.override}. Write KEY=VALUE, and unusual text as 'KEY="TEXT"'."""
     if not isinstance(error, HydraException | OmegaConfBaseException):
         return str(error) if isinstance(error, MvgcError | OSError) else None
     if isinstance(error, MissingConfigException) and error.missing_cfg_file:
