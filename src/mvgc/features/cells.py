@@ -18,6 +18,7 @@ DECIMAL_MARKS = {"point": ".", "comma": ","}
 DATE_FORMATS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d.%m.%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
     *("%d-%b-%Y", "%d-%b-%y", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y"),
+    "%Y-%m",
 )
 _TIME_OF_DAY = r"[ T]\d{1,2}:\d\d.*$"
 _AMOUNT = re.compile(
@@ -69,9 +70,9 @@ def tidy_text(column: pd.Series) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(np.append(groups, -1)[codes], names), name=column.name)
 
 
-def without_missing(text: pd.Series) -> pd.Series:
+def without_missing(text: pd.Series, spared: tuple[str, ...] = ()) -> pd.Series:
     spellings = text.cat.categories
-    return text.cat.remove_categories(spellings[spellings.str.lower().isin(MISSING)])
+    return text.cat.remove_categories(spellings[spellings.str.lower().isin(set(MISSING) - set(spared))])
 
 
 def number_pattern(decimal: str) -> str:
@@ -109,7 +110,10 @@ def read_dates(text: pd.Series, notation: Notation) -> pd.Series:
     """Tidy text as years with a fraction, NaN where a cell is no date. The time of day is dropped."""
     days = text.cat.categories.to_series()
     if notation.date_format is not None:
-        dates = pd.to_datetime(days, format=notation.date_format, errors="coerce", utc=True)
+        try:
+            dates = pd.to_datetime(days, format=notation.date_format, errors="coerce", utc=True)
+        except ValueError as error:
+            raise InputError(f"date_format must be like %d/%m/%Y: {error}") from None
         if dates.count():
             return _per_cell(text, as_years(dates).to_numpy(float))
     days = days.str.replace(_TIME_OF_DAY, "", regex=True)
@@ -127,7 +131,7 @@ def read_dates(text: pd.Series, notation: Notation) -> pd.Series:
 
 
 def as_years(dates: pd.Series) -> pd.Series:
-    return (dates.dt.year + (dates.dt.dayofyear - 1) / 366).astype(float)
+    return (dates.dt.year + (dates.dt.day_of_year - 1) / 366).astype(float)
 
 
 def refuse_first(

@@ -29,6 +29,7 @@ _CODE_NAME = re.compile(
     r"|(account|card|customer|invoice|member|order|phone|row|serial|ticket)_?(no|nr|number)$"
 )
 _PERSONAL_NAME = re.compile(r"(^|_)((first|last|full|sur|user|nick)?name|e?mail|address|street|url)$")
+_FIGURE = re.compile(r"^\W*\d|^\w+ \d+, \d{4}")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s,;|]*[^\W\d][^\s,;|]*")
 
 
@@ -83,7 +84,7 @@ def _typed_numbers(column: pd.Series) -> pd.Series | None:
 def _written_numbers(text: pd.Series, asked: bool, notation: Notation) -> pd.Series | None:
     """The numbers or dates that most cells spell, or None. Other cells are errors, or empty if `asked`."""
     sample = text.cat.categories[:SAMPLED_VALUES].to_series()
-    if not asked and not sample.str.contains(r"\d").mean() >= 0.5:
+    if not asked and not sample.str.contains(r"\d" if notation.date_format else _FIGURE).mean() >= 0.5:
         return None
     # Amounts have no leading zeros; postcodes and account numbers do.
     if not asked and sample.str.fullmatch(r"0\d+").any():

@@ -1,6 +1,7 @@
 """Graphs from other forms. NetworkX and PyTorch Geometric are known by their attributes, never imported."""
 
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from mvgc.errors import require, require_choice
-from mvgc.features.scaling import scale
+from mvgc.features.scaling import scale, stored_values
 from mvgc.graph.arrays import as_matrix
 from mvgc.graph.frames import as_ids, is_edge_list
 from mvgc.graph.knn import knn_view
@@ -21,6 +22,7 @@ def as_graph(source: Any, features: Any, neighbours: int, seed: int) -> MultiVie
     if isinstance(source, MultiViewGraph) or _is_pyg(source):
         require(features is None, "This graph brings its own features. Put them there, not beside it.")
         return source if isinstance(source, MultiViewGraph) else from_pyg(source)
+    require(not isinstance(source, str | PathLike), 'Read files with load_dataset("files", path=...) first.')
     if isinstance(source, list | tuple) and source and all(map(_is_view, source)):
         source = {f"view{number}": view for number, view in enumerate(source, start=1)}
     views = source if isinstance(source, Mapping) else {"edges": source}
@@ -106,8 +108,8 @@ def from_pyg(data: Any, node_type: str | None = None) -> MultiViewGraph:
         )
         views = {name: _matrix(data, shape, mask) for name, mask in masks.items()}
     y = getattr(nodes, "y", None)
-    has_classes = y is not None and y.numel() == nodes.num_nodes and not y.is_floating_point()
-    return MultiViewGraph(views, getattr(nodes, "x", None), labels=y.flatten() if has_classes else None)
+    classes = None if y is None or y.numel() != nodes.num_nodes or y.is_floating_point() else y.flatten()
+    return MultiViewGraph(views, getattr(nodes, "x", None), labels=classes)
 
 
 def _spread(attribute: pd.Series) -> pd.Series | pd.DataFrame:
@@ -165,10 +167,13 @@ def _is_view(source: Any) -> bool:
 def _is_table(source: Any) -> bool:
     if isinstance(source, pd.DataFrame) and is_edge_list(source):
         return False
-    shape = source.shape if hasattr(source, "shape") else as_matrix("The graph", source).shape
-    # Two long rows are an edge_index, not two nodes.
-    require(
-        len(shape) != 2 or not 2 == shape[0] < shape[1],
-        "To pass a list of edges, make it a DataFrame with the columns source and target.",
-    )
-    return len(shape) == 2 and shape[0] != shape[1]
+    matrix = source if hasattr(source, "shape") else as_matrix("The graph", source)
+    if len(matrix.shape) != 2 or matrix.shape[0] == matrix.shape[1]:
+        return False
+    if 2 in matrix.shape and not isinstance(source, pd.DataFrame):
+        require(
+            (stored_values(as_matrix("The graph", matrix)) % 1).any(),
+            "Pairs of whole numbers may be edges or features. Pass a DataFrame: with the columns source and "
+            "target if they are edges.",
+        )
+    return True

@@ -33,6 +33,7 @@ def line_up(
     The order is that of `node_ids`, else of the features' ids, else of the first labelled matrix.
     """
     blocks = dict(features) if isinstance(features, Mapping) else {"features": features}
+    blocks = {name: x.to_frame() if isinstance(x, pd.Series) else x for name, x in blocks.items()}
     frames = {name: x for name, x in blocks.items() if isinstance(x, pd.DataFrame)}
     indexed = {name: _indexed_by_id(frame) for name, frame in frames.items()}
     ids = _node_order(views, blocks | indexed) if node_ids is None else as_ids(node_ids)
@@ -87,15 +88,19 @@ def _listed_ends(view: Any) -> tuple[pd.DataFrame, Any, Any] | None:
         return None
     others = [column for column in frame.columns if column != _find(frame, "weight")]
     node, entity = _find(frame, "node"), _find(frame, "entity")
-    if len(others) == 2:
-        node = next(column for column in others if column != entity) if node is None else node
-        require(
-            _find(frame, "node") is not None or not frame[others].isin([0, 1]).all(axis=None),
-            "A frame of two 0/1 columns may be a matrix or a list of links. Name the columns node and "
-            "entity, or pass the matrix as a NumPy array.",
-        )
-        return frame, node, next(column for column in others if column != node)
-    return None if node is None or entity is None else (frame, node, entity)
+    if node is not None and entity is not None:
+        return frame, node, entity
+    # A crosstab or indicators of two entities also have two columns.
+    if len(others) != 2 or (node is None and _is_incidence(frame)):
+        return None
+    node = next(column for column in others if column != entity) if node is None else node
+    return frame, node, next(column for column in others if column != node)
+
+
+def _is_incidence(frame: pd.DataFrame) -> bool:
+    has_ids = frame.index.name is not None or frame.index.inferred_type != "integer"
+    numeric = all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
+    return numeric and (has_ids or bool(frame.isin([0, 1]).all(axis=None)))
 
 
 def _node_order(views: Mapping[str, Any], blocks: Mapping[str, Any]) -> pd.Index | None:

@@ -30,7 +30,12 @@ def as_labels(labels: Any) -> np.ndarray | None:
 
 
 def _written_classes(labels: pd.Series) -> np.ndarray:
-    text = without_missing(tidy_text(labels)).cat
-    numbers = pd.to_numeric(text.categories, errors="coerce").to_numpy(float)
-    classes = text.categories.argsort().argsort() if np.isnan(numbers).any() else numbers
+    written = tidy_text(labels)
+    text = without_missing(written).cat
+    classes = pd.to_numeric(text.categories, errors="coerce").to_numpy(float)
+    if np.isnan(classes).any():
+        # Beside mild and severe, none is a class; so is NA beside EU and APAC.
+        are_codes = all(len(name) > 1 and name.isalpha() and name.isupper() for name in text.categories)
+        text = without_missing(written, spared=("none", "na") if are_codes else ("none",)).cat
+        classes = text.categories.argsort().argsort()
     return np.append(classes, np.nan)[text.codes]

@@ -1,7 +1,7 @@
 """The two kinds of view: a matrix of edges, and a table of shared entities."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -25,7 +25,7 @@ class SharedEntity:
         return self.incidence.shape[0], self.incidence.shape[0]
 
 
-View = sp.csr_array | SharedEntity
+View: TypeAlias = sp.csr_array | SharedEntity
 
 
 def as_view(name: str, source: Any) -> View:

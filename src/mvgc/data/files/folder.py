@@ -33,6 +33,11 @@ class ColumnNames:
         # The tables of edges and links need not all use the same names.
         return [*self.given[part], *(self.given["id"] if part == "node" else []), *COLUMN_NAMES[part]]
 
+    @property
+    def of_links(self) -> Sequence[str]:
+        """What marks a header of links. Without `source` and `target`, which a shop may well be called."""
+        return [name for name in (*self.of("node"), *self.of("entity")) if name not in ("source", "target")]
+
 
 def read_folder(
     folder: Path, names: ColumnNames, roles: Mapping[str, str], dialect: Dialect, neighbours: int, seed: int
@@ -46,9 +51,9 @@ def read_folder(
             number_listed_nodes(nodes, nodes.require(names.of("id"), "id_column"))
             features, labels = _node_columns(nodes, names, roles)
         relations = {
-            name: _links(Table(database, path, dialect, names.of("node")), names, node_file is not None)
+            name: _links(Table(database, path, dialect, names.of_links), names, node_file is not None)
             if is_links
-            else _edges(Table(database, path, dialect, names.of("source")), names)
+            else _edges(Table(database, path, dialect, [*names.of("source"), *names.of("target")]), names)
             for name, (path, is_links) in view_files.items()
         }
         _require_named_weights(list(relations.values()), names)
@@ -138,16 +143,20 @@ def _node_columns(table: Table, names: ColumnNames, roles: Mapping[str, str]) ->
     label = (
         table.require(names.of("label"), "label_column") if names.given["label"] else table.find(LABEL_NAMES)
     )
+    roles = {
+        name: role for name, role in roles.items() if table.find([name]) not in {id_column, label} - {None}
+    }
     as_text = {name_key(name) for name, role in roles.items() if role != "numeric"}
     # A column without a name is a row index that pandas or R wrote, or a margin.
-    columns = [
-        table.text(column) if name_key(title) in as_text else table.values(column)
-        for column, title in enumerate(table.header)
-        if title and column not in (id_column, label)
-    ]
+    used = {c: title for c, title in enumerate(table.header) if title and c not in (id_column, label)}
+    values = table.values([column for column, title in used.items() if name_key(title) not in as_text])
+    columns = [values[column] if column in values else table.text(column) for column in used]
     with table.located_errors():
         frame = pd.concat(columns, axis=1) if columns else pd.DataFrame()
         features = encode_table(frame, roles, table.notation)
+    for column, title in enumerate(table.header):
+        if not title and table.has(f"c{column} IS NOT NULL"):
+            features.column_roles[f"column {column + 1}"] = "ignored: it has no name"
     if label is None:
         return features, None
     features.column_roles[table.header[label]] = LABEL_ROLE

@@ -38,7 +38,9 @@ def graph_from_variables(
     try:
         for key in [*graph_keys, *feature_keys, *filter(None, [label_key])]:
             require_choice("variable", key, variables)
-        label_key = label_key or next((name for name in variables if _is_named(name, _LABELS)), None)
+        second_views = [name for name, value in variables.items() if _is_second_view(name, value)]
+        label_names = (name for name in variables if name not in (*graph_keys, *feature_keys, *second_views))
+        label_key = label_key or next((name for name in label_names if _is_named(name, _LABELS)), None)
         labels = None if label_key is None else _label_array(variables[label_key])
         rest = {name: _matrices(name, value) for name, value in variables.items() if name != label_key}
         graph_keys = graph_keys or [
@@ -48,7 +50,9 @@ def graph_from_variables(
         ]
         graphs = {view: x for key in graph_keys for view, x in _numeric(key, rest).items()}
         chosen = feature_keys or [
-            name for name in rest if name not in graph_keys and not _is_named(name, _NEVER_FEATURES)
+            name
+            for name in rest
+            if name not in graph_keys and (name in second_views or not _is_named(name, _NEVER_FEATURES))
         ]
         blocks = {
             block: x
@@ -119,6 +123,12 @@ def _holds_graphs(
         and all(x.min() >= 0 for x in matrices.values())
         and not any(_holds_graphs(other, variables[other], variables, n_nodes) for other in others)
     )
+
+
+def _is_second_view(name: str, value: Any) -> bool:
+    """Two sets of features are often called X and Y. No matrix of classes holds fractions."""
+    matrices = _matrices(name, value).values() if _is_named(name, "y") else []
+    return any(min(x.shape) > 1 and (stored_values(x) % 1).any() for x in matrices)
 
 
 def _may_be_features(x: Any) -> bool:

@@ -40,18 +40,14 @@ class Relation:
         table, (first, second) = self.table, self.ends
         target, targets = f"c{second}::VARCHAR", "nodes"
         if self.is_links:
-            is_node = table.database.execute("FROM nodes WHERE id = ?", [table.header[first]]).fetchone()
-            require(not is_node, f"{table.path} starts with data. Add a header, such as node,entity.")
+            self._require_header()
             target = f"nfc_normalize({target})"
             targets = f"({_numbered(f'SELECT DISTINCT {target} AS id FROM {table.name}', 'ORDER BY id')})"
-        rows, columns, places = (
-            table.database.execute(
-                f"""SELECT coalesce(a.number, -1) AS a, coalesce(b.number, -1) AS b, t.rowid FROM {table.name} t
-            LEFT JOIN nodes a ON c{first}::VARCHAR = a.id LEFT JOIN {targets} b ON {target} = b.id"""
-            )
-            .fetchnumpy()
-            .values()
-        )
+        query = f"""SELECT coalesce(a.number, -1) AS a, coalesce(b.number, -1) AS b, t.rowid
+        FROM {table.name} t
+        LEFT JOIN nodes a ON c{first}::VARCHAR = a.id
+        LEFT JOIN {targets} b ON {target} = b.id"""
+        rows, columns, places = table.database.execute(query).fetchnumpy().values()
         for end, numbers in zip(self.node_ends, (rows, columns), strict=False):
             if (numbers < 0).any():
                 problem = (
@@ -63,11 +59,19 @@ class Relation:
         order = places.argsort(kind="stable") if in_order else slice(None)
         return rows[order], columns[order]
 
+    def _require_header(self) -> None:
+        """Links may have any header, so a file without one would lose its first row."""
+        table, (node, entity) = self.table, self.ends
+        query = f"""SELECT 1 FROM nodes WHERE id = ?
+        UNION ALL SELECT 1 FROM {table.name} WHERE c{entity}::VARCHAR = ?"""
+        is_data = table.database.execute(query, [table.header[node], table.header[entity]]).fetchone()
+        require(not is_data, f"{table.path} starts with data. Add a header, such as node,entity.")
+
     def _weights(self) -> np.ndarray | None:
         table, column = self.table, self.weight
         if column is None or not table.has(f"c{column} IS NOT NULL"):
             return None
-        cells = table.values(column)
+        cells = table.values([column])[column]
         with table.located_errors():
             weights = cells if cells.dtype == float else read_numbers(tidy_text(cells), table.notation)
             usable = weights.between(0, np.finfo(np.float32).max)

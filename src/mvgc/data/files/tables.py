@@ -3,9 +3,10 @@
 import csv
 import glob
 import shutil
+import statistics
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -26,8 +27,9 @@ SPARE_COLUMNS = 4
 
 # Nothing is skipped and nothing is typed: the sniffer would drop rows unasked, and read the id 007 as 7.
 _CSV = """header = false, null_padding = true, comment = '', quote = '"', escape = '"'"""
-_MISSING = "('" + "', '".join(MISSING) + "')"
-_SPACES = " \t\n\N{NO-BREAK SPACE}"
+# An open quote makes DuckDB drop the rest of a file without a word, so a last row must be seen to arrive.
+_END = "EndOfTheTable"
+_MISSING = "['" + "', '".join(MISSING) + "']"
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,7 @@ class Table:
     In SQL it goes by `name`, its columns by `c0`, `c1` and so on, and `rowid` follows the file's order.
 
     Args:
-        headings: The header is the first row that holds one of these names or, failing that, the first of
-            the fullest rows.
+        headings: The header is the first row with the most of these names, of the usual width if possible.
     """
 
     def __init__(
@@ -114,27 +115,18 @@ class Table:
         if column is None:
             raise InputError(
                 f"{self.path} has no column {names[0]!r}: its header reads {[t for t in self.header if t]}. "
-                f"Add the name or set dataset.{setting}. If its columns ran together, set dataset.delimiter."
+                f"Add the name or set dataset.{setting}. If its columns ran together, look for a quote "
+                "that is never closed, or set dataset.delimiter."
             )
         return column
 
     def text(self, column: int) -> pd.Series:
-        return self._fetch(f"c{column}::VARCHAR", column)
+        return self._fetch({column: f"c{column}::VARCHAR"})[column]
 
-    def values(self, column: int) -> pd.Series:
-        """The column as floats if it holds plain numbers only, which is far quicker. Otherwise as text."""
-        cell = f"(c{column}::VARCHAR)"
-        if column in self._float_columns:
-            return self._fetch(f"c{column}::DOUBLE", column)
-        number = f"TRY_CAST({cell} AS DOUBLE)"
-        if self.notation.decimal == ",":
-            number = f"TRY_CAST(translate({cell}, ',.', '.x') AS DOUBLE)"
-        # DuckDB would also read the codes 007 and 1_2.
-        is_code = f"(starts_with({cell}, '0') AND {cell}[2] BETWEEN '0' AND '9') OR contains({cell}, '_')"
-        is_text = f"CASE WHEN {number} IS NULL THEN lower({cell}) NOT IN {_MISSING} ELSE {is_code} END"
-        if self.has(is_text):
-            return self.text(column)
-        return self._fetch(number, column)
+    def values(self, columns: Sequence[int]) -> dict[int, pd.Series]:
+        """Each column as floats if it holds plain numbers only, which is far quicker. Otherwise as text."""
+        numbers = self._fetch({column: self._plain_number(column) for column in columns}) if columns else {}
+        return {column: self.text(column) if np.isinf(x).any() else x for column, x in numbers.items()}
 
     @cached_property
     def notation(self) -> Notation:
@@ -197,6 +189,8 @@ class Table:
                 [str(copy), *filter(None, [self.dialect.separator])],
             ).fetchall()
             self.delimiter = sniffed
+            with copy.open("a", encoding="utf-8") as out:
+                out.write(f"\n{_END}\n")
             columns = {f"c{column}": "VARCHAR" for column in range(width + SPARE_COLUMNS)}
             self.database.execute(
                 f"""CREATE TABLE {self.name} AS SELECT {_trimmed("COLUMNS(*)")}
@@ -204,6 +198,11 @@ class Table:
                 auto_detect = false, parallel = false)""",
                 [str(copy), self.delimiter],
             )
+        [(ends,)] = self.database.execute(f"DELETE FROM {self.name} WHERE c0 = '{_END}'").fetchall()
+        [(n_rows,)] = self.database.execute(f"SELECT count(*) FROM {self.name}").fetchall()
+        require(
+            ends, f"{self.path} has a quote that is never closed, near row {n_rows + 1}. Close or remove it."
+        )
         return self.database.execute(f"FROM {self.name} LIMIT {MAX_TITLE_ROWS}").fetchall()
 
     def _decode(self, copy: Path) -> None:
@@ -222,12 +221,15 @@ class Table:
 
     def _find_header(self, rows: list[tuple[str | None, ...]], headings: Sequence[str]) -> list[str]:
         """Take the header, with all above it and any repeat of it, out of the rows."""
-        filled = [sum(cell is not None for cell in row) for row in rows]
-        require(any(filled), f"{self.path} is empty. Export it again, or remove it.")
+        widths = [max((c + 1 for c, cell in enumerate(row) if cell), default=0) for row in rows]
+        require(any(widths), f"{self.path} is empty. Export it again, or remove it.")
         keys = set(map(name_key, headings))
-        named = [place for place, row in enumerate(rows) if keys & {name_key(cell) for cell in row if cell}]
-        full = [place for place, count in enumerate(filled) if count == max(filled)]
-        place = (named or full)[0]
+        usual = max(statistics.multimode(filter(None, widths)))
+        fits = [
+            (len(keys & {name_key(cell) for cell in row if cell}), width == usual)
+            for row, width in zip(rows, widths, strict=True)
+        ]
+        place = fits.index(max(fits))
         header = rows[place]
         repeats = " AND ".join(f"c{column} IS NOT DISTINCT FROM ?" for column in range(len(header)))
         self.database.execute(f"DELETE FROM {self.name} WHERE rowid < {place} OR ({repeats})", header)
@@ -240,21 +242,35 @@ class Table:
             self.refuse(f"c{column} IS NOT NULL", column, f"lies beyond the header. {cure}")
             self.header.pop()
 
-    def _fetch(self, expression: str, column: int) -> pd.Series:
-        [values] = self.database.execute(f"SELECT {expression} FROM {self.name}").fetchnumpy().values()
-        if np.ma.isMaskedArray(values):
-            values = np.where(values.mask, np.nan, values.data)
-        return pd.Series(values, name=self.header[column], dtype=values.dtype, copy=False)
+    def _plain_number(self, column: int) -> str:
+        """SQL for the cell as a float, in which infinity marks one that needs a closer look."""
+        if column in self._float_columns:
+            return f"c{column}::DOUBLE"
+        cell = f"(c{column}::VARCHAR)"
+        digits = cell if self.notation.decimal == "." else f"replace(replace({cell}, '.', 'x'), ',', '.')"
+        # DuckDB would also read the codes 007 and 1_2.
+        is_code = f"({cell} >= '00' AND {cell} < '0:') OR contains({cell}, '_')"
+        other = f"CASE WHEN NOT list_contains({_MISSING}, lower({cell})) THEN 'inf'::DOUBLE END"
+        return f"if({is_code}, 'inf'::DOUBLE, coalesce(TRY_CAST({digits} AS DOUBLE), {other}))"
+
+    def _fetch(self, expressions: dict[int, str]) -> dict[int, pd.Series]:
+        select = ", ".join(f"{expression} AS v{column}" for column, expression in expressions.items())
+        arrays = self.database.execute(f"SELECT {select} FROM {self.name}").fetchnumpy().values()
+        return {
+            column: pd.Series(np.ma.filled(x, np.nan), name=self.header[column], dtype=x.dtype, copy=False)
+            for column, x in zip(expressions, arrays, strict=True)
+        }
 
     def _place(self, rowid: int, column: object) -> str:
-        if self.delimiter is None:
-            return f"{self.path}, row {rowid + 1}, column {column!r}"
-        # DuckDB counts neither blank lines nor the line breaks inside a cell.
-        with self.path.open(encoding=self.dialect.encoding) as text:
-            rows = csv.reader(text, delimiter=self.delimiter, skipinitialspace=True)
-            next(islice(filter(None, rows), rowid, None), None)
-            return f"{self.path}, line {rows.line_num}, column {column!r}"
+        if self.delimiter is not None:
+            # DuckDB counts neither blank lines nor the line breaks inside a cell.
+            with self.path.open(encoding=self.dialect.encoding) as text, suppress(csv.Error):
+                rows = csv.reader(text, delimiter=self.delimiter, skipinitialspace=True)
+                next(islice(filter(None, rows), rowid, None), None)
+                return f"{self.path}, line {rows.line_num}, column {column!r}"
+        return f"{self.path}, row {rowid + 1}, column {column!r}"
 
 
 def _trimmed(cell: str) -> str:
-    return f"nullif(trim({cell}, '{_SPACES}'), '')"
+    # Trimming spaces alone is several times quicker.
+    return f"nullif(trim(if(contains({cell}, chr(9)), trim({cell}, chr(9) || ' '), {cell})), '')"

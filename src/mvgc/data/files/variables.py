@@ -39,7 +39,7 @@ def read_variables(path: Path, ignored: Collection[str]) -> Variables:
 
 
 def _flattened(fields: Variables, prefix: str = "") -> Variables:
-    flat = {}
+    flat: Variables = {}
     for name, value in fields.items():
         flat |= _flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
     return flat
@@ -84,7 +84,7 @@ def _hdf5_mat(path: Path, ignored: Collection[str]) -> Variables:
 
 def _npz(path: Path, ignored: Collection[str]) -> Variables:
     arrays = {}
-    with np.lib.npyio.NpzFile(path, allow_pickle=False) as file:
+    with path.open("rb") as archive, np.lib.npyio.NpzFile(archive, allow_pickle=False) as file:
         for name in (name for name in file.files if name not in ignored):
             try:
                 arrays[name] = np.asarray(file[name])

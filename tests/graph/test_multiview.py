@@ -1,0 +1,147 @@
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+import torch
+
+from mvgc import MultiViewGraph, SharedEntity
+from mvgc.errors import InputError
+
+IDS = ["c", "a", "d", "b"]
+A = np.array([[0, 2, 0, 0], [2, 0, 3, 0], [0, 3, 0, 0], [0, 0, 0, 0]], dtype=float)
+X = np.array([[1.5, 0], [2, 1], [8, 4], [3, 9]])
+TABLE = pd.DataFrame(X, index=IDS, columns=["x", "y"])
+LABELLED = pd.DataFrame(A, index=IDS, columns=IDS)
+EDGES = pd.DataFrame({"Source": ["a", "a"], "Target": ["d", "c"], "Weight": [3, 2]})
+
+
+def matrix_of(view, features=None, **options):
+    return MultiViewGraph({"v": view}, features, **options).views["v"].toarray()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.array,
+        np.ndarray.tolist,
+        sp.coo_matrix,
+        torch.tensor,
+        lambda a: torch.tensor(a).to_sparse(),
+        pd.DataFrame,
+    ],
+)
+def test_any_matrix_becomes_an_undirected_view_without_loops(form):
+    assert np.array_equal(matrix_of(form(np.triu(A) + np.tril(A) / 2 + np.eye(4))), A)
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        A,
+        pd.DataFrame(A),
+        EDGES,
+        LABELLED.loc[sorted(IDS), IDS[::-1]],
+        LABELLED.iloc[:3, :3],
+        LABELLED.iloc[::-1, ::-1].reset_index(drop=True),
+    ],
+)
+@pytest.mark.parametrize("table", [TABLE, TABLE.reset_index(names="ID")])
+def test_views_are_lined_up_with_the_table(view, table):
+    graph = MultiViewGraph({"v": view}, table)
+    assert graph.node_ids.tolist() == IDS
+    assert np.array_equal(graph.views["v"].toarray(), A)
+    assert graph.table.to_numpy().tolist() == X.tolist()
+
+
+def test_shuffled_row_numbers_are_ids_too():
+    order = [2, 0, 3, 1]
+    assert np.array_equal(matrix_of(pd.DataFrame(A).iloc[order, order], pd.DataFrame(X)), A)
+    graph = MultiViewGraph(
+        {"v": pd.DataFrame(A)}, pd.DataFrame(X).iloc[order], labels=pd.Series([0, 1, 2, 3])
+    )
+    assert np.array_equal(graph.views["v"].toarray(), A[order][:, order])
+    assert graph.labels.tolist() == order
+
+
+def test_node_ids_set_the_order_and_a_node_may_lack_features_and_label():
+    graph = MultiViewGraph(
+        {"v": EDGES}, TABLE.iloc[[2, 0, 1]], labels=pd.Series({"b": "x", "c": "y"}), node_ids=IDS
+    )
+    assert np.array_equal(graph.table, [*X[:3], [np.nan] * 2], equal_nan=True)
+    assert graph.features[3].tolist() == [0, 0]
+    assert graph.labels.tolist() == [1, -1, -1, 0]
+
+
+def test_an_edge_list_alone_orders_text_by_appearance_and_numbers_by_size():
+    assert MultiViewGraph({"v": EDGES}).node_ids.tolist() == ["a", "d", "c"]
+    numbered = pd.DataFrame({"source": [2, 1], "target": [1, 0]})
+    assert MultiViewGraph({"v": numbered}).node_ids.tolist() == [0, 1, 2]
+    assert matrix_of(numbered, X).shape == (4, 4)
+
+
+def test_shared_entities_from_a_list_or_a_crosstab():
+    links = pd.DataFrame({"customer": ["b", "c", "a"], "shop": ["z", "y", "z"]})
+    for frame in (links, pd.crosstab(links["customer"], links["shop"])):
+        view = MultiViewGraph({"v": SharedEntity(frame)}, TABLE).views["v"]
+        assert view.incidence.toarray().tolist() == [[1, 0], [0, 1], [0, 0], [0, 1]]
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+def test_a_label_column_is_never_a_feature(scaled):
+    graph = MultiViewGraph({"v": A}, TABLE.assign(Label=[1, 1, None, 0]), features_scaled=scaled)
+    assert np.array_equal(graph.features, MultiViewGraph({"v": A}, TABLE, features_scaled=scaled).features)
+    assert graph.labels.tolist() == [1, 1, -1, 0]
+    assert graph.n_clusters is None
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ([5, -1, 2, 5], [1, -1, 0, 1]),
+        ([1, -1, -1, 1], [1, 0, 0, 1]),
+        (["10", "9", "9.0", "-1"], [1, 0, 0, -1]),
+        (["EU", "NA", "", "EU"], [0, 1, -1, 0]),
+        (["mild", "NA", "none", "mild"], [0, -1, 1, 0]),
+        (["b", None, "a", "B"], [1, -1, 0, 1]),
+        (torch.tensor([1.0, np.nan, 0, 0]), [1, -1, 0, 0]),
+    ],
+)
+def test_labels(labels, expected):
+    assert MultiViewGraph({"v": A}, labels=labels).labels.tolist() == expected
+
+
+def test_tables_and_matrices_side_by_side_keep_their_names_when_views_are_picked():
+    graph = MultiViewGraph(
+        {"u": A, "v": A}, {"u": X * 100, "v": TABLE, "w": TABLE[["x"]]}, roles={"y": "ignore"}
+    )
+    assert graph.feature_names == ["u[0]", "u[1]", "v x", "w x"]
+    assert graph.features["u"].std(0) == pytest.approx([1, 1])
+    assert graph.select(["v"]).feature_names == ["v x", "w x"]
+
+
+def test_the_fingerprint_sees_views_features_ids_and_labels():
+    changes = [{}, {"views": {"v": 2 * A}}, {"features": X + 1}, {"node_ids": IDS}, {"labels": [0, 0, 1, 1]}]
+    graphs = [MultiViewGraph(**{"views": {"v": A}, "features": X} | change) for change in [{}, *changes]]
+    assert len({graph.fingerprint() for graph in graphs}) == len(changes)
+
+
+@pytest.mark.parametrize(
+    ("view", "options", "message"),
+    [
+        (-A, {}, "negative"),
+        (X, {}, "SharedEntity"),
+        (A, {"features": X[1:]}, "3 rows"),
+        (A, {"features": X * np.nan}, "NaN"),
+        (A, {"node_ids": list("abca")}, "'a' is a duplicate"),
+        (A, {"features": X, "roles": {"x": "text"}}, "DataFrame"),
+        (A, {"features": TABLE, "roles": {"x": "words"}}, "Unknown role"),
+        (A, {"labels": pd.Series(range(4), IDS)}, "Pass node_ids"),
+        (EDGES, {"features": X}, "unknown node"),
+        (EDGES.assign(Weight=[1, None]), {}, "non-finite"),
+        (EDGES.set_axis(["u", "v", "w"], axis=1), {}, "source and target"),
+        (LABELLED.rename(index={"a": "e"}), {"features": TABLE}, "unknown node 'e'"),
+    ],
+)
+def test_bad_input_is_explained(view, options, message):
+    with pytest.raises(InputError, match=message):
+        MultiViewGraph({"v": view}, **options)
