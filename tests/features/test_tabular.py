@@ -69,6 +69,7 @@ def test_roles(name, values, role):
 def test_each_column_counts_the_same():
     frame = pd.DataFrame({"a": 1e9 + 1e3 * NOISE, "b": [f"v{row % 30}" for row in ROWS], "c": NOTES})
     encoded = encode_table(frame)
+    assert encoded.features.dtype == np.float32
     variances = pd.Series(sp.csr_array(encoded.features).toarray().var(0), encoded.feature_names)
     assert variances.groupby(lambda name: name[0]).sum().tolist() == pytest.approx([1, 1, 1], abs=1e-3)
 
@@ -137,4 +138,5 @@ def test_spellings_of_one_category_are_merged_and_na_is_one():
 def test_many_columns_of_counts_are_a_bag_of_words():
     counts = np.random.default_rng(1).poisson(0.1, (N, 60))
     x = features(**{f"w{column:02d}": counts[:, column] for column in range(60)})
+    assert x.dtype == np.float32
     assert np.allclose(x, balance([tf_idf(counts)]).toarray() * np.sqrt(60), atol=1e-4)

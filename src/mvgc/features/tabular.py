@@ -170,4 +170,4 @@ def _joined(blocks: list[FeatureMatrix]) -> FeatureMatrix:
     entries, cells = sum(x.size for x in blocks), sum(x.shape[0] * x.shape[1] for x in blocks)
     if cells <= 6 * entries:
         blocks = [x.toarray() if isinstance(x, sp.sparray) else x for x in blocks]
-    return side_by_side(blocks).astype(np.float32, copy=False)
+    return side_by_side([x.astype(np.float32, copy=False) for x in blocks])

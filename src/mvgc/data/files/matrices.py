@@ -21,7 +21,7 @@ _LABELS = r"y|gt|gnd|(ground_?)?truth|(true_?|node_?|class_?)?labels?|class(es)?
 _FEATURES = r"(xs?|fea|feats?|(node_?)?features?|attrs?|attr_matrix|attributes|data)_?\d*"
 _EDGE_LISTS = r".*edge(s|_?index|_?list).*"
 # Splits of the nodes, and labels under other names, would pass for features.
-_NEVER_FEATURES = r"(.*_)?(train|val|valid|test|masks?|idx|splits?|y|gt|gnd|.*truth|.*labels?)\d*(_.*)?"
+_NEVER_FEATURES = r"(.*_)?(train|val|valid|test|masks?|idx|splits?|gt|gnd|.*truth|.*labels?)\d*(_.*)?"
 
 
 def graph_from_variables(
@@ -38,28 +38,17 @@ def graph_from_variables(
     try:
         for key in [*graph_keys, *feature_keys, *filter(None, [label_key])]:
             require_choice("variable", key, variables)
-        second_views = [name for name, value in variables.items() if _is_second_view(name, value)]
-        label_names = (name for name in variables if name not in (*graph_keys, *feature_keys, *second_views))
-        label_key = label_key or next((name for name in label_names if _is_named(name, _LABELS)), None)
+        unclaimed = {name: x for name, x in variables.items() if name not in (*graph_keys, *feature_keys)}
+        label_key = label_key or next((name for name, x in unclaimed.items() if _holds_labels(name, x)), None)
         labels = None if label_key is None else _label_array(variables[label_key])
         rest = {name: _matrices(name, value) for name, value in variables.items() if name != label_key}
         graph_keys = graph_keys or [
-            name
-            for name in rest
-            if name not in feature_keys and _holds_graphs(name, rest[name], rest, n_nodes)
+            name for name in rest if name in unclaimed and _holds_graphs(name, rest[name], rest, n_nodes)
         ]
-        graphs = {view: x for key in graph_keys for view, x in _numeric(key, rest).items()}
-        chosen = feature_keys or [
-            name
-            for name in rest
-            if name not in graph_keys and (name in second_views or not _is_named(name, _NEVER_FEATURES))
+        feature_names = feature_keys or [
+            name for name in rest if name not in graph_keys and _holds_features(name, variables[name])
         ]
-        blocks = {
-            block: x
-            for key in chosen
-            for block, x in (_numeric(key, rest) if feature_keys else rest[key]).items()
-            if feature_keys or _is_named(key, _FEATURES) or len(rest[key]) > 1 or _may_be_features(x)
-        }
+        graphs, blocks = _picked(graph_keys, rest), _picked(feature_names, rest)
         require(graphs or blocks, "It holds no square matrix, edge list or matrix of features.")
         n_nodes = n_nodes or _count_nodes(graphs, blocks, labels)
         features = {
@@ -100,9 +89,10 @@ def _matrices(name: str, value: Any) -> dict[str, Any]:
     return {name: value} if is_matrix and max(value.shape) > 1 and min(value.shape) else {}
 
 
-def _numeric(key: str, variables: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    require(variables.get(key), f"{key!r} holds no matrix of numbers.")
-    return variables[key]
+def _picked(keys: Sequence[str], variables: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    for key in keys:
+        require(variables.get(key), f"{key!r} holds no matrix of numbers.")
+    return {name: x for key in keys for name, x in variables[key].items()}
 
 
 def _is_edge_list(name: str, x: Any) -> bool:
@@ -125,14 +115,21 @@ def _holds_graphs(
     )
 
 
-def _is_second_view(name: str, value: Any) -> bool:
-    """Two sets of features are often called X and Y. No matrix of classes holds fractions."""
+def _holds_labels(name: str, value: Any) -> bool:
+    # Two sets of features are often called X and Y, and no matrix of classes holds fractions.
     matrices = _matrices(name, value).values() if _is_named(name, "y") else []
-    return any(min(x.shape) > 1 and (stored_values(x) % 1).any() for x in matrices)
+    has_fractions = any(min(x.shape) > 1 and (stored_values(x) % 1).any() for x in matrices)
+    return _is_named(name, _LABELS) and not has_fractions
 
 
-def _may_be_features(x: Any) -> bool:
-    """Neither a vector nor one-hot: under an unknown name, those are likely to be classes."""
+def _holds_features(name: str, value: Any) -> bool:
+    matrices = list(_matrices(name, value).values())
+    if not matrices or _holds_labels(name, value) or _is_named(name, _NEVER_FEATURES):
+        return False
+    if _is_named(name, _FEATURES) or len(matrices) > 1:
+        return True
+    # Under an unknown name, a vector or a one-hot matrix is likely to hold classes.
+    x = matrices[0]
     return min(x.shape) > 1 and not any(((x != 0).sum(axis) <= 1).all() for axis in (0, 1))
 
 
