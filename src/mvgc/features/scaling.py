@@ -59,4 +59,4 @@ def side_by_side(blocks: Sequence[FeatureMatrix]) -> FeatureMatrix:
 
 def balance(blocks: Sequence[FeatureMatrix]) -> FeatureMatrix:
     """The blocks side by side, each scaled to a total variance of 1, so that none drowns the others."""
-    return side_by_side([block / np.float32(np.sqrt(column_variances(block).sum()) or 1) for block in blocks])
+    return side_by_side([block * np.float32((column_variances(block).sum() or 1) ** -0.5) for block in blocks])

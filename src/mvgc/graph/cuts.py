@@ -22,6 +22,12 @@ def modularity(blocks: Tensor) -> Tensor:
     return homophily(blocks) - (blocks.sum(1) / blocks.sum().clamp_min(1e-12)).square().sum()
 
 
+def adjusted_homophily(blocks: Tensor) -> Tensor:
+    """Modularity over its largest possible value: 0 for random edges, 1 if no edge leaves a cluster."""
+    gain = modularity(blocks)
+    return gain / (1 - homophily(blocks) + gain).clamp_min(1e-12)
+
+
 def conductance(blocks: Tensor) -> Tensor:
     """The weight that leaves a cluster over the smaller side's volume, averaged over clusters with edges."""
     volume = blocks.sum(1)

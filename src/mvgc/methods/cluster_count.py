@@ -1,19 +1,53 @@
-"""Choose the number of clusters without labels."""
+"""Choose the number of clusters without labels: the elbow of the variance that k-means explains."""
+
+import torch
+from torch import Tensor
 
 from mvgc.data.batch import GraphBatch
-from mvgc.graph.cuts import block_weights, modularity
-from mvgc.graph.smoothing import smooth
-from mvgc.ops.kmeans import kmeans
-from mvgc.ops.matrix import unit_rows
+from mvgc.methods.auto.starts import smoothed_start, stacked_start
+from mvgc.ops.kmeans import explained_variance, kmeans
+from mvgc.ops.matrix import sample_rows, unit_rows
+
+MAX_CLUSTERS = 20
+MIN_MEAN_SIZE = 5
+# An elbow needs this many further numbers after it to be measured against.
+LOOK_AHEAD = 3
+CLEAR_ELBOW = 2.0
+# The views are weighed under this many clusters, before the real number is known.
+PROVISIONAL_CLUSTERS = 8
+SAMPLED_NODES = 2000
+# Gains below this share of the variance are noise, and must not make a ratio large.
+MIN_GAIN = 1e-3
 
 
 def choose_n_clusters(batch: GraphBatch) -> tuple[int, list[dict[str, float]]]:
-    """The chosen number, and one row of evidence per candidate."""
-    x = unit_rows(batch.components(64))
-    z = unit_rows(sum(smooth(view.normalised, x, 4, 0.2) for view in batch.views))
-    evidence = []
-    for k in range(2, min(12, batch.n_nodes) + 1):
-        labels = kmeans(z, k).labels
-        score = sum(float(modularity(block_weights(view, labels, k))) for view in batch.views)
-        evidence.append({"n_clusters": k, "score": score})
-    return int(max(evidence, key=lambda row: row["score"])["n_clusters"]), evidence
+    """The chosen number, and one row of evidence per candidate.
+
+    Two embeddings each name their sharpest elbow. The larger of the clear ones wins, since a coarse split
+    in one does not rule out a finer one in the other. If neither is clear, the sharper wins.
+    """
+    largest = max(2, min(MAX_CLUSTERS, batch.n_nodes // MIN_MEAN_SIZE))
+    x = unit_rows(batch.components(128))
+    rows = sample_rows(batch.n_nodes, SAMPLED_NODES, batch.device)
+    elbows = {
+        "elbow_smoothed": _elbows(
+            smoothed_start(batch.views, x, min(PROVISIONAL_CLUSTERS, largest))[rows], largest
+        ),
+        "elbow_stacked": _elbows(stacked_start(batch.views, x, 4 * PROVISIONAL_CLUSTERS)[rows], largest),
+    }
+    named = [(float(ratios.max()), 2 + int(ratios.argmax())) for ratios in elbows.values()]
+    chosen = max((k for sharpness, k in named if sharpness >= CLEAR_ELBOW), default=max(named)[1])
+    return chosen, [
+        {"n_clusters": k} | {name: float(ratios[k - 2]) for name, ratios in elbows.items()}
+        for k in range(2, largest + 1)
+    ]
+
+
+def _elbows(z: Tensor, largest: int) -> Tensor:
+    """For k from 2 to `largest`: what the k-th cluster adds to the explained variance, over the most that a
+    later one adds."""
+    counts = [min(k, len(z)) for k in range(2, largest + LOOK_AHEAD + 1)]
+    explained = torch.stack([explained_variance(z, kmeans(z, k, restarts=4).labels, k) for k in counts])
+    gains = explained.cummax(0).values.diff(prepend=z.new_zeros(1)).clamp_min(MIN_GAIN)
+    later = gains.flip(0).cummax(0).values.flip(0)
+    return gains[: largest - 1] / later[1:largest]

@@ -53,6 +53,12 @@ def cluster_means(x: Tensor, labels: Tensor, k: int, fallback: Tensor | None = N
     return means if fallback is None else torch.where(sizes > 0, means, fallback)
 
 
+def explained_variance(x: Tensor, labels: Tensor, k: int) -> Tensor:
+    """The share of the variance of `x` that lies between the clusters."""
+    between = torch.bincount(labels, minlength=k).to(x.dtype) @ (cluster_means(x, labels, k) - x.mean(0)).square()
+    return between.sum() / (len(x) * x.var(0, correction=0).sum()).clamp_min(1e-12)
+
+
 def indicators(labels: Tensor, k: int) -> Tensor:
     """One-hot rows (N, k), as floats."""
     return torch.zeros(len(labels), k, device=labels.device).scatter_(1, labels[:, None], 1.0)

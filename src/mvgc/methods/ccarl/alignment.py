@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from mvgc.errors import require, require_between, require_choice, require_counts
 from mvgc.graph.operators import Adjacency
+from mvgc.methods.ccarl.settings import Settings
 from mvgc.ops import transport_pot
 from mvgc.ops.transport import Problem, Transport, independent_plan, solve_matrix_free
 
@@ -21,44 +21,38 @@ class Alignment(nn.Module):
     assignments: Tensor
     potentials: Tensor
 
-    def __init__(
-        self, alpha: float, epsilon: float, solver: str, steps: int, sinkhorn_steps: int, balance_terms: bool
-    ) -> None:
+    def __init__(self, settings: Settings, n_views: int, n_nodes: int, marginal: Tensor) -> None:
         super().__init__()
-        require_between(0, 1, alpha=alpha)
-        require_between(1e-4, 1e4, epsilon=epsilon)
-        require_choice("solver", solver, ["matrix_free", *POT_SOLVERS])
-        require_counts(1, transport_steps=steps, sinkhorn_steps=sinkhorn_steps)
-        require(alpha < 1 or solver != "pot_entropic", "solver=pot_entropic needs alpha below 1.")
-        self.alpha, self.epsilon, self.solver, self.balance_terms = alpha, epsilon, solver, balance_terms
-        self.steps, self.sinkhorn_steps = steps, sinkhorn_steps
-
-    def start(self, n_views: int, n_nodes: int, marginal: Tensor) -> None:
+        self.settings = settings
         assignment, potential = independent_plan(n_nodes, marginal)
         self.register_buffer("marginal", marginal)
         self.register_buffer("assignments", assignment.repeat(n_views, 1, 1))
         self.register_buffer("potentials", potential.repeat(n_views, 1))
 
     @torch.no_grad()
-    def forward(self, views: list[Adjacency], similarity: Tensor, temperature: float) -> Tensor:
+    def forward(self, views: list[Adjacency], similarity: Tensor) -> Tensor:
         """The assignments Q (V, N, M), given the nodes' `similarity` to the anchors (V, N, M)."""
+        settings = self.settings
         for v, view in enumerate(views):
-            problem = self.problem(view, similarity[v], temperature)
-            if self.solver in POT_SOLVERS:
-                self.assignments[v] = POT_SOLVERS[self.solver](
+            problem = self.problem(view, similarity[v])
+            if settings.solver in POT_SOLVERS:
+                self.assignments[v] = POT_SOLVERS[settings.solver](
                     problem, transport_pot.dense_structure(problem)
                 )
             else:
                 last = Transport(self.assignments[v], self.potentials[v])
-                plan = solve_matrix_free(problem, last, self.steps, self.sinkhorn_steps)
+                plan = solve_matrix_free(problem, last, settings.transport_steps, settings.sinkhorn_steps)
                 self.assignments[v], self.potentials[v] = plan
         return self.assignments
 
-    def problem(self, view: Adjacency, similarity: Tensor, temperature: float) -> Problem:
-        transfer = (similarity.T / temperature).softmax(0)  # Eq. 7
+    def problem(self, view: Adjacency, similarity: Tensor) -> Problem:
+        settings = self.settings
+        transfer = (similarity.T / settings.temperature).softmax(0)  # Eq. 7
         anchor_graph = transfer @ transfer.T
-        if not self.balance_terms:
-            return Problem(-similarity, view.product, anchor_graph, self.marginal, self.alpha, self.epsilon)
+        if not settings.balance_terms:
+            return Problem(
+                -similarity, view.product, anchor_graph, self.marginal, settings.alpha, settings.epsilon
+            )
         # Scaled so, the structure term's gradient is a mean over neighbours, on the scale of a cosine.
         scale = anchor_graph.diagonal().clamp_min(1e-12).rsqrt()
         return Problem(
@@ -66,6 +60,6 @@ class Alignment(nn.Module):
             lambda h: view.normalised(h) * (len(similarity) / 4),
             anchor_graph * scale * scale[:, None],
             self.marginal,
-            self.alpha,
-            self.epsilon,
+            settings.alpha,
+            settings.epsilon,
         )

@@ -2,16 +2,17 @@
 Multi-View Graph Clustering" (2025). Equation numbers are the paper's; N nodes, M anchors, V views.
 """
 
-import math
+import inspect
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from mvgc.data.batch import GraphBatch
-from mvgc.errors import require, require_between, require_choice, require_counts
 from mvgc.methods.base import Method
 from mvgc.methods.ccarl.alignment import POT_SOLVERS, Alignment
 from mvgc.methods.ccarl.layers import ElementAttention, GCNEncoder, LinearEncoder
+from mvgc.methods.ccarl.settings import Settings
 from mvgc.ops.kmeans import kmeans
 from mvgc.ops.matrix import row_blocks, sample_rows, unit_rows
 from mvgc.ops.self_training import log_assignment, self_training_loss, sharpened_target
@@ -19,106 +20,51 @@ from mvgc.ops.transport_pot import BYTES_PER_NODE_PAIR
 
 
 class CCARL(Method):
-    """Aligns every view to one set of anchors, and describes each node by its similarity to them.
+    """Aligns every view to one set of anchors, and describes each node by its similarity to them."""
 
-    `conf/method/ccarl.yaml` explains each setting.
-    """
+    __signature__ = inspect.signature(Settings)
 
-    def __init__(
-        self,
-        *,
-        epochs: int,
-        optimiser: str,
-        lr: float,
-        weight_decay: float,
-        nodes_per_step: int,
-        encoder: str,
-        hidden: int,
-        latent: int,
-        hops: int,
-        keep: float,
-        dropout: float,
-        unit_length: bool,
-        anchors: int | None,
-        anchor_start: str,
-        anchor_marginal: str,
-        temperature: float,
-        alpha: float,
-        epsilon: float,
-        balance_terms: bool,
-        solver: str,
-        transport_steps: int,
-        sinkhorn_steps: int,
-        attention: bool,
-        attention_hidden: int,
-        self_training_weight: float,
-        self_training_from: int,
-        xi: float,
-    ) -> None:
-        super().__init__(epochs, lr, weight_decay)
-        require_choice("optimiser", optimiser, ["sgd", "adam"])
-        require_choice("encoder", encoder, ["linear", "gcn"])
-        require_choice("anchor_start", anchor_start, ["kmeans", "random"])
-        require_choice("anchor_marginal", anchor_marginal, ["start", "uniform"])
-        require_counts(0, hops=hops, self_training_from=self_training_from)
-        require_counts(1, hidden=hidden, latent=latent, attention_hidden=attention_hidden)
-        require_counts(2, nodes_per_step=nodes_per_step, anchors=2 if anchors is None else anchors)
-        require_between(0, 1, keep=keep)
-        require_between(0, 0.99, dropout=dropout)
-        require_between(1e-3, 1e3, temperature=temperature, xi=xi)
-        require_between(0, math.inf, self_training_weight=self_training_weight)
-        require(hops or encoder == "linear", "encoder=gcn needs hops of at least 1.")
-        self.optimiser, self.nodes_per_step = optimiser, nodes_per_step
-        self.encoder_form, self.hidden, self.latent, self.hops, self.keep = (
-            encoder,
-            hidden,
-            latent,
-            hops,
-            keep,
-        )
-        self.dropout, self.unit_length, self.temperature = dropout, unit_length, temperature
-        self.n_anchors, self.anchor_start, self.anchor_marginal = anchors, anchor_start, anchor_marginal
-        self.alignment = Alignment(alpha, epsilon, solver, transport_steps, sinkhorn_steps, balance_terms)
-        self.attention_hidden = attention_hidden if attention else 0
-        self.self_training_weight, self.self_training_from, self.xi = (
-            self_training_weight,
-            self_training_from,
-            xi,
-        )
+    def __init__(self, **settings: Any) -> None:
+        self.settings = Settings(**settings)
+        super().__init__(self.settings.epochs, self.settings.lr, self.settings.weight_decay)
 
     def prepare(self, batch: GraphBatch) -> None:
+        settings = self.settings
         self.encoder = (
-            LinearEncoder(batch, self.hidden, self.latent, self.hops, self.keep)
-            if self.encoder_form == "linear"
-            else GCNEncoder(batch, self.hidden, self.latent, self.hops)
+            LinearEncoder(batch, settings.hidden, settings.latent, settings.hops, settings.keep)
+            if settings.encoder == "linear"
+            else GCNEncoder(batch, settings.hidden, settings.latent, settings.hops)
         ).to(batch.device)
         z = self._scaled(self._encode(batch).mean(0))
         n_anchors = min(self._anchor_count(), batch.n_nodes)
-        if self.anchor_start == "kmeans":
+        if settings.anchor_start == "kmeans":
             anchors = kmeans(z, n_anchors, restarts=max(1, 10 * self.n_clusters // n_anchors)).centres
         else:
             anchors = nn.init.xavier_uniform_(z.new_empty(n_anchors, z.shape[1]))
         self.anchors = nn.Parameter(self._scaled(anchors))
         sizes = torch.ones_like(anchors[:, 0])
-        if self.anchor_marginal == "start":
+        if settings.anchor_marginal == "start":
             sizes += torch.bincount((z @ self.anchors.T).argmax(1), minlength=n_anchors)
-        self.alignment.start(len(batch.views), batch.n_nodes, sizes / sizes.sum())
+        self.alignment = Alignment(settings, len(batch.views), batch.n_nodes, sizes / sizes.sum())
         self.attention = (
-            ElementAttention(z.shape[1], self.attention_hidden) if self.attention_hidden else None
+            ElementAttention(z.shape[1], settings.attention_hidden) if settings.attention else None
         )
         self.centres = nn.Parameter(z.new_zeros(self.n_clusters, n_anchors))
 
     def training_step(self, batch: GraphBatch) -> Tensor:
         """Algorithm 1. Targets come from the whole graph without dropout; the losses see `rows`, with it."""
-        rows = sample_rows(batch.n_nodes, self.nodes_per_step, batch.device)
+        settings = self.settings
+        rows = sample_rows(batch.n_nodes, settings.nodes_per_step, batch.device)
         with torch.no_grad():
             clean = self._encode(batch)
-            plans = self.alignment(batch.views, self._to_anchors(clean), self.temperature)  # Eqs. 2-6
+            plans = self.alignment(batch.views, self._to_anchors(clean))  # Eqs. 2-6
             self.record_views(batch, "view_weight", self._mean_attention(clean[:, rows]))
-        z = self._encode(batch, rows, self.dropout)  # Eq. 1
+        z = self._encode(batch, rows, settings.dropout)  # Eq. 1
         losses = {"alignment": self._alignment_loss(z, plans[:, rows])}
-        if self.self_training_weight and self.current_epoch >= self.self_training_from:
-            losses["self_training"] = self.self_training_weight * self._self_training_loss(z, clean[:, rows])
+        if settings.self_training_weight and self.current_epoch >= settings.self_training_from:
+            losses["self_training"] = settings.self_training_weight * self._self_training_loss(
+                z, clean[:, rows]
+            )
         return self.objective(**losses)  # Eq. 13
 
     def embed(self, batch: GraphBatch) -> Tensor:
@@ -127,38 +73,39 @@ class CCARL(Method):
 
     def view_weights(self, batch: GraphBatch) -> Tensor:
         return self._mean_attention(
-            self._encode(batch, sample_rows(batch.n_nodes, self.nodes_per_step, batch.device))
+            self._encode(batch, sample_rows(batch.n_nodes, self.settings.nodes_per_step, batch.device))
         )
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        if self.optimiser == "adam":
+        if self.settings.optimiser == "adam":
             return super().configure_optimizers()
         return torch.optim.SGD(self.parameters(), self.lr, momentum=0.9, weight_decay=self.weight_decay)
 
     def memory_needed(self, batch: GraphBatch) -> tuple[float, str]:
-        if self.alignment.solver in POT_SOLVERS:
+        settings = self.settings
+        if settings.solver in POT_SOLVERS:
             return BYTES_PER_NODE_PAIR * batch.n_nodes**2, "Use method.solver=matrix_free."
-        per_node_and_view = 3 * self.latent + 3 * self._anchor_count()
-        per_node_and_view += 3 * self.hidden * self.hops if self.encoder_form == "gcn" else 0
+        per_node_and_view = 3 * settings.latent + 3 * self._anchor_count()
+        per_node_and_view += 3 * settings.hidden * settings.hops if settings.encoder == "gcn" else 0
         cure = "Pick fewer dataset.views, lower method.latent, or use method=auto."
         return 4 * per_node_and_view * batch.n_nodes * len(batch.views), cure
 
     def _anchor_count(self) -> int:
-        return self.n_anchors or (4 * self.n_clusters if self.n_clusters <= 16 else self.n_clusters)
+        return self.settings.anchors or (4 * self.n_clusters if self.n_clusters <= 16 else self.n_clusters)
 
     def _alignment_loss(self, z: Tensor, plans: Tensor) -> Tensor:
         """Eqs. 7 and 8: the cross-entropy from each view's plan (V, n, M) to the views' mean transfer."""
-        transfer = (self._to_anchors(z).mT / self.temperature).softmax(1).mean(0)
+        transfer = (self._to_anchors(z).mT / self.settings.temperature).softmax(1).mean(0)
         return -(plans.mean(0).T * transfer.clamp_min(1e-12).log()).sum(0).mean()
 
     def _self_training_loss(self, z: Tensor, clean: Tensor) -> Tensor:
         """Eqs. 10-12. The centres start at k-means, in the epoch that switches this loss on."""
         with torch.no_grad():
             context = self._context(clean)
-            if self.current_epoch == self.self_training_from:
+            if self.current_epoch == self.settings.self_training_from:
                 self.centres.copy_(kmeans(context, self.n_clusters).centres)
-            target = sharpened_target(log_assignment(context, self.centres, self.xi))
-        return self_training_loss(log_assignment(self._context(z), self.centres, self.xi), target)
+            target = sharpened_target(log_assignment(context, self.centres, self.settings.xi))
+        return self_training_loss(log_assignment(self._context(z), self.centres, self.settings.xi), target)
 
     def _encode(self, batch: GraphBatch, rows: Tensor | slice = slice(None), drop: float = 0.0) -> Tensor:
         return self._scaled(self.encoder(batch, rows, drop))
@@ -175,4 +122,4 @@ class CCARL(Method):
         return z @ self._scaled(self.anchors).T
 
     def _scaled(self, x: Tensor) -> Tensor:
-        return unit_rows(x) if self.unit_length else x
+        return unit_rows(x) if self.settings.unit_length else x

@@ -1,0 +1,3 @@
+from mvgc.methods.auto.method import Auto
+
+__all__ = ["Auto"]

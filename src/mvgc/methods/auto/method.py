@@ -1,0 +1,58 @@
+"""The method without settings: one configuration for every graph. docs/auto.md explains it."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from mvgc.data.batch import GraphBatch
+from mvgc.errors import require_counts
+from mvgc.methods.auto.block_model import BlockModel
+from mvgc.methods.auto.starts import smoothed_start, stacked_start
+from mvgc.methods.base import Method
+from mvgc.ops.kmeans import Partition, kmeans
+from mvgc.ops.matrix import unit_rows
+
+# The second start must be this many standard errors better than the first to replace it.
+SIGNIFICANCE = 2.0
+# In the embedding, a cluster this much less likely than the best counts as ruled out.
+LOG_ODDS_FLOOR = -15.0
+
+
+class Auto(Method):
+    """Fits a block model from two starts, and keeps the fit that better predicts withheld features."""
+
+    def __init__(self, components: int, rounds: int) -> None:
+        super().__init__()
+        require_counts(1, components=components, rounds=rounds)
+        self.components, self.rounds = components, rounds
+
+    def prepare(self, batch: GraphBatch) -> None:
+        k = self.n_clusters
+        x = unit_rows(batch.components(max(self.components, k)))
+        starts = [
+            kmeans(smoothed_start(batch.views, x, k), k).labels,
+            kmeans(stacked_start(batch.views, x, 2 * k), k).labels,
+        ]
+        model = BlockModel(batch.views, x, k)
+        first, second = (model.fit(labels, self.rounds) for labels in starts)
+        gain = second.log_likelihood(first.variance) - first.log_likelihood(first.variance)
+        self.posterior = second if gain.mean() > SIGNIFICANCE * gain.std() / math.sqrt(len(gain)) else first
+
+    def embed(self, batch: GraphBatch) -> Tensor:
+        """Each node's log-odds of the clusters, centred and at unit length."""
+        logits = self.posterior.logits
+        odds = (logits - logits.amax(1, keepdim=True)).clamp_min(LOG_ODDS_FLOOR)
+        return unit_rows(odds - odds.mean(1, keepdim=True))
+
+    def partition(self, embedding: Tensor) -> Partition:
+        """The most likely cluster. A cluster's centre is where a node that is certain of it lies."""
+        certain = torch.eye(self.n_clusters, device=embedding.device) - 1 / self.n_clusters
+        return Partition(embedding.argmax(1), unit_rows(certain))
+
+    def view_weights(self, batch: GraphBatch) -> Tensor:
+        return self.posterior.view_evidence
+
+    def memory_needed(self, batch: GraphBatch) -> tuple[float, str]:
+        per_node = (12 + len(batch.views)) * self.n_clusters + 256 * len(batch.views)
+        return 4 * per_node * batch.n_nodes, "Ask for fewer clusters, or pick fewer dataset.views."

@@ -1,0 +1,3 @@
+from mvgc.methods.ngce.method import NGCE
+
+__all__ = ["NGCE"]

@@ -1,0 +1,126 @@
+"""Eqs. 4, 8 and 11-13: from the views' codes to the consensus embedding H."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import scipy.sparse as sp
+import torch
+from torch import Tensor, nn
+
+from mvgc.graph.cuts import block_weights, homophily
+from mvgc.graph.edges import listed_edges
+from mvgc.graph.operators import Adjacency
+from mvgc.graph.views import View
+from mvgc.methods.ngce.joint_graph import JointGraph, adjacency_only, binarised, continuous
+from mvgc.methods.ngce.settings import Settings
+from mvgc.ops.kmeans import explained_variance, kmeans
+from mvgc.ops.matching import contingency, matched_accuracy
+from mvgc.ops.matrix import unit_rows
+
+REFRESH_RESTARTS = 3
+
+
+class Codes(NamedTuple):
+    """Per view, unit rows: the codes Z, and those whose products are the similarity S (normally Z too)."""
+
+    z: list[Tensor]
+    similar: list[Tensor]
+
+
+class Consensus(nn.Module):
+    """The propagation over one graph, and the state that it refreshes every few epochs."""
+
+    labels: Tensor
+    homophily: Tensor
+    weights: Tensor
+    binarised_from: Tensor
+    view_squares: Tensor
+
+    def __init__(
+        self,
+        views: list[Adjacency],
+        sources: list[View],
+        settings: Settings,
+        form: str,
+        labels: Tensor,
+        k: int,
+    ) -> None:
+        """`labels` are the first pseudo-labels, and `form` is that of the joint graph."""
+        super().__init__()
+        self.views, self.sources, self.settings, self.form, self.k = views, sources, settings, form, k
+        self.register_buffer("labels", labels)
+        self.register_buffer("homophily", torch.zeros(len(views), device=labels.device))
+        self.register_buffer("weights", torch.ones_like(self.homophily))
+        self.register_buffer(
+            "view_squares", torch.stack([v.squared_row_sums() for v in views]), persistent=False
+        )
+        # The binarised graphs vary in size, so a checkpoint holds the codes that they are built from.
+        self._binarised: list[JointGraph] = []
+        self.register_load_state_dict_post_hook(lambda module, _: module._binarised.clear())
+
+    def forward(self, codes: Codes) -> Tensor:
+        """H, (N, latent)."""
+        return self._fuse(self._view_embeddings(codes))
+
+    @torch.no_grad()
+    def refresh(self, codes: Codes) -> Tensor:
+        """Renew the homophily (Eq. 4), the pseudo-labels and the view weights (Eq. 13) in turn. Returns H."""
+        self.homophily = torch.stack(
+            [homophily(block_weights(view, self.labels, self.k)) for view in self.views]
+        )
+        if self.form == "binarised":
+            self.register_buffer("binarised_from", torch.stack(codes.similar))
+            self._binarised.clear()
+        h = self._view_embeddings(codes)
+        fused = self._fuse(h)
+        self.labels = kmeans(fused, self.k, REFRESH_RESTARTS).labels
+        scores = torch.stack([self._view_score(one, fused) for one in h]).clamp_min(1e-6)
+        self.weights = (scores / scores.max()) ** self.settings.rho
+        return self._fuse(h)
+
+    def joint_graphs(self, codes: Codes) -> list[JointGraph]:
+        """Each view's J, never binarised, so that gradients flow through it."""
+        if self.settings.joint_graph == "adjacency":
+            return list(map(adjacency_only, self.views, self.view_squares))
+        return list(map(continuous, codes.similar, self.views, self.homophily, self.view_squares))
+
+    def propagate(self, graph: JointGraph, x: Tensor) -> Tensor:
+        """Eq. 8: `order` times, `h <- activation(normalised J h) + x`."""
+        step, h = graph.normalised(self.settings.normalisation), x
+        for _ in range(self.settings.order):
+            h = (step(h).relu() if self.settings.activation == "relu" else step(h)) + x
+        return unit_rows(h) if self.settings.unit_length else h
+
+    def _view_embeddings(self, codes: Codes) -> Tensor:
+        """Eq. 11: h, (V, N, latent)."""
+        if self.form == "binarised":
+            graphs = self._binarised_graphs()
+        elif self.form == "adjacency":
+            graphs = list(map(adjacency_only, self.views, self.view_squares))
+        else:
+            graphs = self.joint_graphs(codes)
+        return torch.stack(list(map(self.propagate, graphs, codes.z)))
+
+    def _fuse(self, h: Tensor) -> Tensor:
+        """Eq. 12, as a weighted mean."""
+        return torch.tensordot(self.weights / self.weights.sum(), h, 1)
+
+    def _view_score(self, h: Tensor, fused: Tensor) -> Tensor:
+        """Eq. 13's `eva`: how well one view agrees with the consensus."""
+        if self.settings.view_score == "cosine":
+            return torch.cosine_similarity(h, fused).mean()
+        if self.settings.view_score == "explained":
+            return explained_variance(h, self.labels, self.k)
+        own = kmeans(h, self.k, REFRESH_RESTARTS).labels
+        return h.new_tensor(matched_accuracy(contingency(own.cpu().numpy(), self.labels.cpu().numpy())))
+
+    def _binarised_graphs(self) -> list[JointGraph]:
+        if not self._binarised:
+            parts = zip(self.binarised_from, self._closed_edges, self.homophily.tolist(), strict=True)
+            self._binarised = [binarised(*part, self.settings.binarise_at) for part in parts]
+        return self._binarised
+
+    @cached_property
+    def _closed_edges(self) -> list[sp.csr_array]:
+        loops = sp.eye_array(len(self.labels), dtype="float32", format="csr")
+        return [listed_edges(view) + loops for view in self.sources]

@@ -1,0 +1,27 @@
+"""NGCE's two contrastive losses."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from mvgc.ops.kmeans import indicators
+from mvgc.ops.matrix import unit_rows
+
+
+def recovery_loss(recovered: Tensor, x: Tensor, width: int, unit_length: bool) -> Tensor:
+    """Eq. 9 as a mean over entries, from some of the features' `width` columns."""
+    # Rows scaled to unit length over a share of the columns are too long by the root of that share.
+    correction = math.sqrt(x.shape[1] / width) if unit_length else 1
+    return nn.functional.mse_loss(correction * recovered, x)
+
+
+def contrast_loss(
+    fused: Tensor, rows: Tensor | slice, neighbours: Tensor, labels: Tensor, centres: Tensor
+) -> Tensor:
+    """Eq. 14 over `rows`: draw each node to its `neighbours` (N, m), and away from other clusters' centres."""
+    unit = unit_rows(fused)
+    own, near = unit[rows], neighbours[rows]
+    positive = torch.linalg.vecdot(nn.functional.embedding(near, unit), own[:, None]).exp().sum(1)
+    negative = ((own @ unit_rows(centres).T).exp() * (1 - indicators(labels[rows], len(centres)))).sum(1)
+    return (negative / positive).log1p().mean() / (len(centres) - 1)
