@@ -1,4 +1,4 @@
-# BMGC (Shen, He and Kang 2024): one autoencoder for all views, which are aligned to a dominant view.
+# BMGC (Shen et al. 2024): one autoencoder for all views, which are aligned to a dominant view.
 _target_: mvgc.methods.baselines.bmgc.BMGC
 name: bmgc
 components: 128  # principal components of the features, the input

@@ -1,4 +1,4 @@
-# LMGEC (Fettal, Labiod and Nadif 2023): a linear projection per view, fitted together with k-means.
+# LMGEC (Fettal et al. 2023): a linear projection per view, fitted together with k-means.
 _target_: mvgc.methods.baselines.lmgec.LMGEC
 name: lmgec
 beta: 2.0  # weight of a node's own features, where a neighbour's is 1

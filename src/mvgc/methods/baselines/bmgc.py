@@ -1,4 +1,4 @@
-"""BMGC: balanced multi-relational graph clustering (Shen, He and Kang 2024)."""
+"""BMGC: balanced multi-relational graph clustering (Shen et al. 2024)."""
 
 import math
 
@@ -11,7 +11,7 @@ from mvgc.graph.smoothing import smooth
 from mvgc.methods.base import Method
 from mvgc.methods.baselines.inputs import node_features
 from mvgc.methods.baselines.perceptron import Perceptron
-from mvgc.ops.kmeans import cluster_means, indicators, kmeans
+from mvgc.ops.kmeans import cluster_means, kmeans
 from mvgc.ops.matrix import sample_rows, unit_rows
 from mvgc.ops.self_training import log_assignment, self_training_loss
 
@@ -75,9 +75,11 @@ class BMGC(Method):
         z = self.encoder(smoothed)  # (V, nodes, latent)
         cosines = torch.linalg.vecdot(unit_rows(self.decoder(z)), smoothed)
         per_view = torch.stack([self.self_training(codes, self.dominant_labels[nodes]) for codes in z])
+        errors = similarity_errors(unit_rows(z), self.x[nodes])
+        self.record_views(batch, "similarity_error", errors)
         return self.objective(
             reconstruction=RECONSTRUCTION_WEIGHT * (1 - cosines).mean(),
-            similarity=similarity_errors(unit_rows(z), self.x[nodes]).mean(),
+            similarity=errors.mean(),
             alignment=self.alignment(z),
             self_training=per_view.mean() + self.self_training(_joined(z), self.joint_labels[nodes]),
         )
@@ -108,9 +110,6 @@ class BMGC(Method):
 
     def embed(self, batch: GraphBatch) -> Tensor:
         return _joined(self.encoder(self.smoothed))
-
-    def view_weights(self, batch: GraphBatch) -> Tensor:
-        return indicators(self.dominant[None], len(batch.views))[0]
 
 
 def similarity_errors(z: Tensor, x: Tensor) -> Tensor:

@@ -108,7 +108,7 @@ class DuaLGR(Method):
         assigned = [log_assignment(h, centres) for h, centres in zip(z, self.centres, strict=True)]
         target = sharpened_target(assigned[-1])
         divergences = torch.stack([self_training_loss(each, target) for each in assigned])
-        self.record_views(batch, "weight", self.weights / self.weights.sum())
+        self.record_views(batch, "view_weight", self.weights / self.weights.sum())
         return self.objective(
             features=self.feature_loss(self.decoder(consensus[nodes].relu()), nodes),
             edges=self.edge_loss(unit_rows(consensus)),
@@ -123,7 +123,7 @@ class DuaLGR(Method):
 
     @torch.no_grad()
     def refresh(self, batch: GraphBatch) -> None:
-        """Weight each view by how well its clusters agree with the consensus's, and refine the views again."""
+        """Weight each view by its clusters' agreement with the consensus's, and refine the views again."""
         from sklearn.metrics import normalized_mutual_info_score
 
         *per_view, labels = (

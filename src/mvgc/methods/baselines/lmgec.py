@@ -1,4 +1,4 @@
-"""LMGEC: linear multi-view graph embedding and clustering (Fettal, Labiod and Nadif 2023)."""
+"""LMGEC: linear multi-view graph embedding and clustering (Fettal et al. 2023)."""
 
 import math
 
@@ -54,7 +54,7 @@ class LMGEC(Method):
 
 
 class SmoothedFeatures:
-    """H (N, d): row-normalised `A + beta I` times X, with centred columns. It is dense, so it is never formed."""
+    """H (N, d): row-normalised `A + beta I` times X, with centred columns. It is never formed."""
 
     def __init__(self, view: Adjacency, x: Matrix, beta: float) -> None:
         self.view, self.x, self.beta = view, x, beta

@@ -52,7 +52,7 @@ class MvAGC(Method):
         return keys.topk(min(max(self.n_anchors, self.n_clusters), batch.n_nodes)).indices
 
     def solve(self, x: Tensor, links: Tensor, anchors: Tensor) -> tuple[Tensor, Tensor]:
-        """Alternate between S and the weights l (V,), given X_v as `x` (V, N, d) and C_v as `links` (V, m, N).
+        """Alternate between S and the weights l (V,). `x` (V, N, d) holds X_v, and `links` (V, m, N) C_v.
 
         A view's error is `constant - 2 <S, pull> + <S S^T, gram>`, so no step touches the features.
         """

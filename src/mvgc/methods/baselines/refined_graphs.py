@@ -29,7 +29,7 @@ class RefinedGraphs:
         self.among_similar = similar @ self.signal / similar.sum(1, keepdim=True)
 
     def features(self, views: Sequence[Adjacency], orders: Sequence[int], weights: Tensor) -> Tensor:
-        """`R X + X` with the rows of R at unit length, for each view and then the consensus: (V + 1, N, d)."""
+        """`R X + X` with the rows of R at unit length, for each view, then the consensus: (V + 1, N, d)."""
         walks = [_mean_of_walks(view, self.signal, order) for view, order in zip(views, orders, strict=True)]
         refined = self.among_similar + self.alpha * torch.stack(walks)
         consensus = torch.tensordot(weights / weights.sum(), refined, 1)

@@ -15,10 +15,10 @@ POWER = 6
 
 
 class Spectral(Method):
-    """k-means on the unit rows of the k leading eigenvectors of `mean_v (D_v + t_v)^-1/2 A_v (D_v + t_v)^-1/2`.
+    """k-means on the unit rows of the top k eigenvectors of `mean_v (D_v + t_v)^-1/2 A_v (D_v + t_v)^-1/2`.
 
     `t_v` is `regularisation` times the view's mean degree. Without it the eigenvectors go to small
-    components and dangling trees (Qin and Rohe 2013).
+    components and dangling trees.
     """
 
     def __init__(self, regularisation: float, steps: int) -> None:

@@ -1,0 +1,4 @@
+# @package method
+components: 32
+hops: 3
+keep: 0.5

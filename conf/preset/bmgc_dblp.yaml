@@ -1,0 +1,4 @@
+# @package method
+keep: 0.1
+latent: 32
+epochs: 100

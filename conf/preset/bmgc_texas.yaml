@@ -1,0 +1,3 @@
+# @package method
+components: 16
+keep: 0.9

@@ -1,0 +1,5 @@
+# @package method
+components: 128
+similarity_threshold: 0.95
+homophily_threshold: 0.0
+alpha: 5.0

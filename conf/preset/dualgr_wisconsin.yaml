@@ -1,0 +1,4 @@
+# @package method
+components: 16
+homophily_threshold: 0.5
+feature_weight: 3.0

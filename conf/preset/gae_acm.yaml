@@ -1,0 +1,4 @@
+# @package method
+view: PAP
+components: 16
+epochs: 50

@@ -1,0 +1,3 @@
+# @package method
+beta: 1.0
+temperature: 10.0

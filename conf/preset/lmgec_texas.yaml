@@ -1,0 +1,2 @@
+# @package method
+beta: 2000.0
