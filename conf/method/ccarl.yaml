@@ -10,9 +10,9 @@ nodes_per_step: 20000  # on a larger graph, each step's losses use a sample of t
 
 encoder: linear  # on smoothed principal components, starting at the identity; or gcn
 hidden: 128  # principal components (linear), or the hidden layers' width (gcn)
-latent: 64
+latent: 64  # the linear encoder uses at least one per cluster
 hops: 2  # propagation steps, or layers
-keep: 0.3  # the share of a node's own features put back at each hop (linear)
+keep: auto  # the share of a node's own features put back at each hop (linear); auto picks 0.8, 0.3 or 0
 dropout: 0.3
 unit_length: true  # of embeddings and anchors, which makes their products cosines
 

@@ -4,15 +4,16 @@ name: ngce
 
 epochs: 60
 lr: 0.01  # of the decoders
-encoder_lr: 0.001
+encoder_lr: 0.0003
 weight_decay: 0.0
 refresh_interval: 10  # epochs between new pseudo-labels, weights, neighbours and binarised graphs
-columns_per_step: 128  # feature columns sampled for the reconstruction and recovery losses
+columns_per_step: 64  # feature columns sampled for the reconstruction and recovery losses
 nodes_per_step: 1024  # nodes sampled for the contrastive loss
 training_nodes: 10000  # a larger graph is trained on a piece of this size
 
 inputs: components  # the encoders read principal components; or features, as given
 target: components  # what is reconstructed and recovered; or features
+scale_features: true  # TF-IDF or standard scores, before taking components
 start: identity  # every encoder first passes its leading inputs through; or random
 hidden: 128  # also the number of principal components
 latent: 16  # at least two per cluster are used
@@ -26,8 +27,8 @@ order: 1
 normalisation: length  # rows of the joint graph at unit length; or degree, the paper's symmetric scaling
 activation: none  # or relu
 unit_length: true  # of propagated rows
-view_score: cosine  # a view's agreement with the consensus; or explained (variance), or accuracy
-rho: 3
+view_score: explained  # a view's agreement with the consensus: variance explained, cosine or accuracy
+rho: 1
 
 mask: 0.2  # p_c
 neighbours: 20

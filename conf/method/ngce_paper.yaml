@@ -20,6 +20,7 @@ normalisation: degree
 activation: relu
 unit_length: false
 view_score: accuracy
+rho: 3
 contrast_from: 100
 recovery_weight: 1.0
 contrast_weight: 1.0

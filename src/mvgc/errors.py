@@ -1,4 +1,4 @@
-"""Errors meant for users. Each names the cause and the cure, and the commands print it without a traceback."""
+"""Errors meant for users. Each names the cause and the cure, and is printed without a traceback."""
 
 from collections.abc import Collection
 

@@ -62,12 +62,13 @@ class GraphBatch:
         """TF-IDF or standard scores, all blocks counting equally."""
         return self._once("scaled", self._scale)
 
-    def components(self, rank: int) -> Tensor:
-        """Principal components of the scaled features, (N, at most `rank`): one basis for all views."""
-        scores = self._once(
-            f"components-{rank}", lambda: principal_components(Matrix(self.scaled_features), rank)
-        )
-        return scores.to(self.device)
+    def components(self, rank: int, scaled: bool = True) -> Tensor:
+        """Principal components of the features, (N, at most `rank`): one basis for all views."""
+
+        def compute() -> Tensor:
+            return principal_components(Matrix(self.scaled_features if scaled else self.raw_features), rank)
+
+        return self._once(f"components-{rank}-{scaled}", compute).to(self.device)
 
     def _scale(self) -> FeatureMatrix:
         if not self._blocks:

@@ -23,7 +23,7 @@ def label_free_scores(batch: GraphBatch, embedding: Tensor, labels: Tensor) -> d
 
 
 def silhouette(x: Tensor, labels: Tensor) -> float:
-    """Rousseeuw's mean silhouette, on a fixed random sample of a large graph's nodes. One cluster scores 0."""
+    """Rousseeuw's mean silhouette, on a fixed sample of a large graph's nodes. One cluster scores 0."""
     sample = torch.randperm(len(x), generator=torch.Generator().manual_seed(0))[:SILHOUETTE_NODES]
     x, (present, labels) = x[sample], labels[sample].unique(return_inverse=True)
     if len(present) < 2:

@@ -1,6 +1,7 @@
 """`mvgc-train`. Slow libraries are imported only once the config has been checked."""
 
 import gc
+import os
 import secrets
 import shlex
 import sys
@@ -83,6 +84,8 @@ def job(config: DictConfig) -> float | None:
 
 @cache
 def _runner() -> Callable[[Plan, Interruption], dict[str, Any]]:
+    # With huge pages, Linux hands torch a large temporary in far fewer page faults.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     # The libraries' million objects are never garbage, and looking through them costs seconds.
     gc.disable()
     try:

@@ -1,11 +1,12 @@
 """Put raw feature columns on one scale."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
-FeatureMatrix = np.ndarray | sp.csr_array
+FeatureMatrix: TypeAlias = np.ndarray | sp.csr_array
 
 
 def stored_values(x: FeatureMatrix) -> np.ndarray:
@@ -59,4 +60,6 @@ def side_by_side(blocks: Sequence[FeatureMatrix]) -> FeatureMatrix:
 
 def balance(blocks: Sequence[FeatureMatrix]) -> FeatureMatrix:
     """The blocks side by side, each scaled to a total variance of 1, so that none drowns the others."""
-    return side_by_side([block * np.float32((column_variances(block).sum() or 1) ** -0.5) for block in blocks])
+    return side_by_side(
+        [block * np.float32((column_variances(block).sum() or 1) ** -0.5) for block in blocks]
+    )

@@ -34,7 +34,7 @@ class Method(LightningModule):
         self._unchecked: list[tuple[int, dict[str, Tensor]]] = []
 
     def prepare(self, batch: GraphBatch) -> None:
-        """Build layers and do one-off work, on `batch.device`. Runs without gradients, once `n_clusters` is set."""
+        """Build layers and do one-off work, on `batch.device`. Runs without gradients."""
 
     def embed(self, batch: GraphBatch) -> Tensor:
         """One row per node. Runs in evaluation mode, and must not change the method's state."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from mvgc.ops.matrix import row_blocks, sample_rows
+from mvgc.ops.matrix import row_blocks, sample_rows, squared_lengths
 
 # Restarts compete on a sample of this size; the winner is then refined on every row.
 SEARCH_ROWS = 20_000
@@ -47,15 +47,19 @@ def nearest_centre(x: Tensor, centres: Tensor) -> Tensor:
 
 def cluster_means(x: Tensor, labels: Tensor, k: int, fallback: Tensor | None = None) -> Tensor:
     """The mean row of each cluster (k, d); an empty cluster gets its row of `fallback`, or zeros."""
-    sums = sum(indicators(labels[rows], k).to(x.dtype).T @ x[rows] for rows in row_blocks(len(x), k))
-    sizes = torch.bincount(labels, minlength=k)[:, None]
+    sums, sizes = x.new_zeros(k, x.shape[1]), x.new_zeros(k, 1)
+    for rows in row_blocks(len(x), k):
+        members = indicators(labels[rows], k).to(x.dtype).T
+        sums, sizes = sums + members @ x[rows], sizes + members.sum(1, keepdim=True)
     means = sums / sizes.clamp_min(1)
     return means if fallback is None else torch.where(sizes > 0, means, fallback)
 
 
 def explained_variance(x: Tensor, labels: Tensor, k: int) -> Tensor:
     """The share of the variance of `x` that lies between the clusters."""
-    between = torch.bincount(labels, minlength=k).to(x.dtype) @ (cluster_means(x, labels, k) - x.mean(0)).square()
+    between = (
+        torch.bincount(labels, minlength=k).to(x.dtype) @ (cluster_means(x, labels, k) - x.mean(0)).square()
+    )
     return between.sum() / (len(x) * x.var(0, correction=0).sum()).clamp_min(1e-12)
 
 
@@ -65,8 +69,8 @@ def indicators(labels: Tensor, k: int) -> Tensor:
 
 
 def squared_distances(a: Tensor, b: Tensor) -> Tensor:
-    """Between the rows of `a` (..., n, d) and of `b` (m, d): (..., n, m)."""
-    return (a.square().sum(-1, keepdim=True) + b.square().sum(-1) - 2 * a @ b.T).clamp_min(0)
+    """Between the rows of `a` (n, d) and of `b` (m, d): (n, m)."""
+    return torch.addmm(squared_lengths(b).T, a, b.T, alpha=-2).add_(squared_lengths(a)).relu_()
 
 
 def confidence(x: Tensor, partition: Partition) -> Tensor:

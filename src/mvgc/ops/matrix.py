@@ -96,9 +96,14 @@ def to_tensor(values: sp.sparray | np.ndarray | Tensor) -> Tensor:
     return torch.as_tensor(values, dtype=torch.float32)
 
 
+def squared_lengths(x: Tensor) -> Tensor:
+    """Of each row, (..., 1), without a temporary of the size of `x`."""
+    return torch.linalg.vector_norm(x, dim=-1, keepdim=True).square()
+
+
 def unit_rows(x: Tensor) -> Tensor:
     """Rows scaled to length 1; rows of zeros stay zero."""
-    return x * (torch.linalg.vecdot(x, x)[..., None] + 1e-12).rsqrt()
+    return x * (squared_lengths(x) + 1e-12).rsqrt()
 
 
 def row_blocks(n_rows: int, row_size: int, block_size: int = 4_000_000) -> list[slice]:

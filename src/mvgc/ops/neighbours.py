@@ -38,11 +38,15 @@ def approximate_neighbours(unit: Tensor, k: int) -> Tensor:
 
     rows = unit.cpu().numpy()
     cells = int(2 * math.sqrt(len(rows)))
-    index = faiss.index_factory(rows.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
+    index = faiss.IndexIVFFlat(
+        faiss.IndexFlatIP(rows.shape[1]), rows.shape[1], cells, faiss.METRIC_INNER_PRODUCT
+    )
     index.cp.max_points_per_centroid, index.cp.min_points_per_centroid, index.nprobe = 64, 1, PROBED_CELLS
     index.train(rows)
     index.add(rows)
-    found = torch.from_numpy(index.search(rows, k + 1)[1]).to(unit.device)
+    # Queries from one cell read the same memory, so they go together.
+    order = index.quantizer.assign(rows, 1)[:, 0].argsort()
+    found = torch.from_numpy(index.search(rows[order], k + 1)[1][order.argsort()]).to(unit.device)
     own = torch.arange(len(unit), device=unit.device)[:, None]
     # A search that comes back short is padded with -1; repeat the best real neighbour instead.
     unusable = (found == own) | (found < 0)

@@ -57,7 +57,7 @@ def solve_matrix_free(problem: Problem, start: Transport, steps: int, sinkhorn_s
 
 
 def sinkhorn(logits: Tensor, marginal: Tensor, potential: Tensor, steps: int) -> Transport:
-    """The row-wise `softmax(logits + potential)`, with the potential moved until columns average `marginal`."""
+    """Row-wise `softmax(logits + potential)`, with the potential moved until columns average `marginal`."""
     # Anchors first: reductions over a short last axis are not vectorised.
     logits = logits.T.contiguous()
 

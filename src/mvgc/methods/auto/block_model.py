@@ -10,7 +10,7 @@ only by evidence that did not pass through it. N nodes, k clusters, R replicas o
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from mvgc.graph.operators import Adjacency
 from mvgc.ops.kmeans import indicators, squared_distances
@@ -19,6 +19,9 @@ from mvgc.ops.kmeans import indicators, squared_distances
 REPLICAS = 4
 WITHHELD_NODES = 20_000
 DAMPING = 0.5
+# The fit ends early once a round moves fewer than this share of the nodes.
+SETTLED_SHARE = 0.001
+MIN_ROUNDS = 5
 COMPATIBILITY_STEPS = 3
 RIDGE = 0.01
 # The variance is widened, as clusters are neither Gaussian nor as tight as hard assignments suggest.
@@ -60,7 +63,7 @@ class BlockModel:
     def fit(self, labels: Tensor, rounds: int) -> Posterior:
         """Improve on the clustering `labels`, for at most `rounds` rounds and while no cluster empties."""
         withheld, replica = self.withheld, self.replica
-        compatibility = self.x.new_zeros(len(self.views), self.k, self.k)
+        compatibility = self.x.new_zeros(len(self.views), self.k + 1, self.k)
         for done in range(rounds):
             members = indicators(labels, self.k)
             sizes = members.sum(0).clamp_min(1)
@@ -72,30 +75,33 @@ class BlockModel:
             known = torch.stack([means[withheld, replica] for means in neighbours])
             # The first target is the start itself, so that what it knew beyond the features is not lost.
             evidence = own[withheld] if done else members[withheld].log()
-            compatibility = _fit_compatibility(compatibility, known, log_shares, evidence)
+            with_constant = nn.functional.pad(known, (0, 1), value=1)
+            compatibility = _fit_compatibility(compatibility, with_constant, log_shares, evidence)
             trusted = compatibility * _trust(known, members[withheld])[:, None, None]
-            prior = log_shares.repeat(*beliefs.shape[:2], 1)
-            for means, weights in zip(neighbours, trusted, strict=True):
+            prior = (log_shares + trusted[:, -1].sum(0)).repeat(*beliefs.shape[:2], 1)
+            for means, weights in zip(neighbours, trusted[:, :-1], strict=True):
                 prior.flatten(0, 1).addmm_(means.flatten(0, 1), weights)
             beliefs.lerp_(prior.addcmul(own[:, None], self.visible).softmax(2), DAMPING)
             logits = prior[:, 0].index_put((withheld,), prior[withheld, replica]).add_(own)
-            labels = logits.argmax(1)
+            before, labels = labels, logits.argmax(1)
             if done and not torch.bincount(labels, minlength=self.k).all():
                 break
             left_out = (sizes / (sizes - members[withheld]).clamp_min(0.5)).square()
             posterior = Posterior(
                 logits,
-                (known @ trusted).std(2, correction=0).mean(1),
+                (known @ trusted[:, :-1]).std(2, correction=0).mean(1),
                 prior[withheld, replica].log_softmax(1),
                 distances[withheld] * left_out,
                 variance,
             )
+            if done >= MIN_ROUNDS and (labels != before).float().mean() < SETTLED_SHARE:
+                break
         return posterior
 
     def _fit_features(self, members: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor]:
         """The squared distances (N, k) to the clusters' centres, and the variance around them."""
         centres = members.T @ self.x / sizes[:, None]
-        # Only the spread along the directions that separate clusters says how far the features can be trusted.
+        # Only the spread along the directions that separate clusters says how far to trust the features.
         spread = (centres - sizes @ centres / sizes.sum()) * sizes.sqrt()[:, None]
         directions = torch.linalg.svd(spread, full_matrices=False).Vh[: self.k - 1].T
         residuals = (self.x[self.withheld] - members[self.withheld] @ centres) @ directions
@@ -115,11 +121,11 @@ class BlockModel:
 def _fit_compatibility(
     compatibility: Tensor, neighbours: Tensor, log_shares: Tensor, evidence: Tensor
 ) -> Tensor:
-    """Raise each view's likelihood of the `evidence` (n, k), given its `neighbours` (V, n, k).
+    """Raise each view's likelihood of the `evidence` (n, k), given its `neighbours` (V, n, k + 1).
 
     These are steps of a multinomial regression, with a fixed bound on the curvature (Boehning 1992).
     """
-    ridge = RIDGE * torch.eye(len(log_shares), device=log_shares.device)
+    ridge = RIDGE * torch.eye(neighbours.shape[2], device=log_shares.device)
     inverse = torch.linalg.inv((neighbours.mT @ neighbours / 4).double() + ridge).float()
     for _ in range(COMPATIBILITY_STEPS):
         prior = neighbours @ compatibility + log_shares

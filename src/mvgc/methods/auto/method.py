@@ -8,11 +8,14 @@ from torch import Tensor
 from mvgc.data.batch import GraphBatch
 from mvgc.errors import require_counts
 from mvgc.methods.auto.block_model import BlockModel
-from mvgc.methods.auto.starts import smoothed_start, stacked_start
+from mvgc.methods.auto.starts import COMPONENTS_PER_CLUSTER, smoothed_start, stacked_start
 from mvgc.methods.base import Method
 from mvgc.ops.kmeans import Partition, kmeans
 from mvgc.ops.matrix import unit_rows
 
+NODES_PER_COMPONENT = 8
+# Components are divided by this power of their spread, so that a few frequent features do not decide alone.
+WHITENING = 0.25
 # The second start must be this many standard errors better than the first to replace it.
 SIGNIFICANCE = 2.0
 # In the embedding, a cluster this much less likely than the best counts as ruled out.
@@ -29,7 +32,7 @@ class Auto(Method):
 
     def prepare(self, batch: GraphBatch) -> None:
         k = self.n_clusters
-        x = unit_rows(batch.components(max(self.components, k)))
+        x = self._features(batch)
         starts = [
             kmeans(smoothed_start(batch.views, x, k), k).labels,
             kmeans(stacked_start(batch.views, x, 2 * k), k).labels,
@@ -56,3 +59,10 @@ class Auto(Method):
     def memory_needed(self, batch: GraphBatch) -> tuple[float, str]:
         per_node = (12 + len(batch.views)) * self.n_clusters + 256 * len(batch.views)
         return 4 * per_node * batch.n_nodes, "Ask for fewer clusters, or pick fewer dataset.views."
+
+    def _features(self, batch: GraphBatch) -> Tensor:
+        """As many principal components as the nodes can support, with the largest damped, at unit length."""
+        supported = min(self.components, batch.n_nodes // NODES_PER_COMPONENT)
+        width = max(supported, COMPONENTS_PER_CLUSTER * self.n_clusters)
+        x = batch.components(max(self.components, self.n_clusters))[:, :width]
+        return unit_rows(x / x.std(0).clamp_min(1e-6) ** WHITENING)

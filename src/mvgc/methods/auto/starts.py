@@ -13,6 +13,7 @@ from mvgc.ops.matrix import Matrix, unit_rows
 HOPS = 4
 COMPONENTS_PER_CLUSTER = 4
 STACKED_WIDTH = 64
+VIEW_WIDTH = 24
 
 
 def smoothed_start(views: list[Adjacency], x: Tensor, k: int) -> Tensor:
@@ -37,8 +38,14 @@ def smoothed_start(views: list[Adjacency], x: Tensor, k: int) -> Tensor:
 def stacked_start(views: list[Adjacency], x: Tensor, rank: int) -> Tensor:
     """What a node's features, its neighbours' and their neighbours' have in common, whatever the signs."""
     x = x[:, :STACKED_WIDTH] - x[:, :STACKED_WIDTH].mean(0)
-    channels = [x]
-    for view in views:
-        near = view.neighbour_mean(x)
-        channels += [unit_rows(near), unit_rows(view.neighbour_mean(near))]
+    channels = [x, *(_surroundings(view, x, max(rank, VIEW_WIDTH)) for view in views)]
     return unit_rows(principal_components(Matrix(torch.cat(channels, 1)), rank, x.device))
+
+
+def _surroundings(view: Adjacency, x: Tensor, rank: int) -> Tensor:
+    """The mean features one and two steps away, cut to `rank` columns so that many views stay affordable."""
+    both = x.new_empty(len(x), 2, x.shape[1])
+    for steps in range(2):
+        x = view.neighbour_mean(x)
+        both[:, steps] = unit_rows(x)
+    return principal_components(Matrix(both.flatten(1)), rank, x.device)

@@ -19,9 +19,8 @@ class LinearEncoder(nn.Module):
 
     smoothed: Tensor
 
-    def __init__(self, batch: GraphBatch, components: int, latent: int, hops: int, keep: float) -> None:
+    def __init__(self, batch: GraphBatch, x: Tensor, latent: int, hops: int, keep: float) -> None:
         super().__init__()
-        x = unit_rows(batch.components(components))
         smoothed = torch.stack([smooth(view.normalised, x, hops, keep) for view in batch.views])
         self.register_buffer("smoothed", smoothed, persistent=False)
         identity = torch.eye(x.shape[1], min(latent, x.shape[1]))
@@ -30,6 +29,10 @@ class LinearEncoder(nn.Module):
     def forward(self, batch: GraphBatch, rows: Tensor | slice, drop: float) -> Tensor:
         """(V, rows, latent)."""
         return dropout(self.smoothed[:, rows], drop, self.training) @ self.weights
+
+    def untrained_consensus(self) -> Tensor:
+        """The mean of the views at the start, (N, latent)."""
+        return unit_rows(unit_rows(self.smoothed[:, :, : self.weights.shape[2]]).mean(0))
 
 
 class GCNEncoder(nn.Module):

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from mvgc.data.batch import GraphBatch
+from mvgc.methods.auto.judge import best_supported
 from mvgc.methods.base import Method
 from mvgc.methods.ccarl.alignment import POT_SOLVERS, Alignment
 from mvgc.methods.ccarl.layers import ElementAttention, GCNEncoder, LinearEncoder
@@ -17,6 +18,9 @@ from mvgc.ops.kmeans import kmeans
 from mvgc.ops.matrix import row_blocks, sample_rows, unit_rows
 from mvgc.ops.self_training import log_assignment, self_training_loss, sharpened_target
 from mvgc.ops.transport_pot import BYTES_PER_NODE_PAIR
+
+# For views that mislead, that complement the features, and that say more than the features do.
+KEEP_CANDIDATES = (0.8, 0.3, 0.0)
 
 
 class CCARL(Method):
@@ -30,11 +34,7 @@ class CCARL(Method):
 
     def prepare(self, batch: GraphBatch) -> None:
         settings = self.settings
-        self.encoder = (
-            LinearEncoder(batch, settings.hidden, settings.latent, settings.hops, settings.keep)
-            if settings.encoder == "linear"
-            else GCNEncoder(batch, settings.hidden, settings.latent, settings.hops)
-        ).to(batch.device)
+        self.encoder = self._new_encoder(batch).to(batch.device)
         z = self._scaled(self._encode(batch).mean(0))
         n_anchors = min(self._anchor_count(), batch.n_nodes)
         if settings.anchor_start == "kmeans":
@@ -89,6 +89,20 @@ class CCARL(Method):
         per_node_and_view += 3 * settings.hidden * settings.hops if settings.encoder == "gcn" else 0
         cure = "Pick fewer dataset.views, lower method.latent, or use method=auto."
         return 4 * per_node_and_view * batch.n_nodes * len(batch.views), cure
+
+    def _new_encoder(self, batch: GraphBatch) -> nn.Module:
+        settings, k = self.settings, self.n_clusters
+        if settings.encoder == "gcn":
+            return GCNEncoder(batch, settings.hidden, settings.latent, settings.hops)
+        x = unit_rows(batch.components(settings.hidden))
+
+        def encoder(keep: float) -> LinearEncoder:
+            return LinearEncoder(batch, x, max(settings.latent, k), settings.hops, keep).to(batch.device)
+
+        if settings.keep != "auto":
+            return encoder(float(settings.keep))
+        candidates = {keep: kmeans(encoder(keep).untrained_consensus(), k).labels for keep in KEEP_CANDIDATES}
+        return encoder(best_supported(batch.views, x, k, candidates))
 
     def _anchor_count(self) -> int:
         return self.settings.anchors or (4 * self.n_clusters if self.n_clusters <= 16 else self.n_clusters)

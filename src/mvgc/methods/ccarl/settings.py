@@ -17,7 +17,7 @@ class Settings:
     hidden: int
     latent: int
     hops: int
-    keep: float
+    keep: float | str
     dropout: float
     unit_length: bool
     anchors: int | None
@@ -48,7 +48,7 @@ class Settings:
         require_counts(
             2, nodes_per_step=self.nodes_per_step, anchors=2 if self.anchors is None else self.anchors
         )
-        require_between(0, 1, alpha=self.alpha, keep=self.keep)
+        require_between(0, 1, alpha=self.alpha, keep=0 if self.keep == "auto" else self.keep)
         require_between(0, 0.99, dropout=self.dropout)
         require_between(1e-4, 1e4, epsilon=self.epsilon, temperature=self.temperature, xi=self.xi)
         require_between(0, math.inf, self_training_weight=self.self_training_weight)

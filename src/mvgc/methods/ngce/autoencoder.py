@@ -7,7 +7,7 @@ from mvgc.ops.matrix import Matrix, unit_rows
 
 
 class Autoencoder(nn.Module):
-    """Two tanh layers each way. The first takes sparse input, and the last gives only the columns asked for."""
+    """Two tanh layers each way. The first takes sparse input; the last gives only the columns asked for."""
 
     def __init__(self, width: int, hidden: int, latent: int, neutral_output: Tensor, identity: bool) -> None:
         super().__init__()

@@ -71,7 +71,8 @@ def _edges_and_neighbours(z: Tensor, edges: sp.csr_array, weight: float, level: 
     sample = z[:: max(1, len(z) // MINIMUM_SAMPLE)]
     lowest = float((sample @ sample.T).min())
     threshold = lowest + level * (1 + weight - lowest)
-    kept = _similar_pairs(z, *edges.tocoo().coords, threshold - weight)
+    rows, columns = edges.tocoo().coords
+    kept = _similar_pairs(z, rows, columns, threshold - weight)
     if threshold < 1:
         similar = nearest_neighbours(z, SIMILAR_NODES, torch.Generator().manual_seed(0)).cpu().numpy()
         nodes = np.repeat(np.arange(len(z), dtype=np.int32), similar.shape[1])

@@ -19,7 +19,7 @@ def recovery_loss(recovered: Tensor, x: Tensor, width: int, unit_length: bool) -
 def contrast_loss(
     fused: Tensor, rows: Tensor | slice, neighbours: Tensor, labels: Tensor, centres: Tensor
 ) -> Tensor:
-    """Eq. 14 over `rows`: draw each node to its `neighbours` (N, m), and away from other clusters' centres."""
+    """Eq. 14 over `rows`: draw each node to its `neighbours` (N, m), and from other clusters' centres."""
     unit = unit_rows(fused)
     own, near = unit[rows], neighbours[rows]
     positive = torch.linalg.vecdot(nn.functional.embedding(near, unit), own[:, None]).exp().sum(1)

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from mvgc.data.batch import GraphBatch
 from mvgc.graph.operators import as_operator
 from mvgc.graph.sampling import induced, snowball
-from mvgc.methods.auto.block_model import BlockModel
+from mvgc.methods.auto.judge import best_supported
 from mvgc.methods.base import Method
 from mvgc.methods.ngce.autoencoder import Autoencoder
 from mvgc.methods.ngce.consensus import Codes, Consensus
@@ -23,7 +23,7 @@ from mvgc.methods.reconstruction import FeatureTarget
 from mvgc.ops.kmeans import cluster_means, kmeans
 from mvgc.ops.matrix import Matrix, row_blocks, sample_rows, unit_rows
 from mvgc.ops.neighbours import nearest_neighbours
-from mvgc.ops.randomness import dropout, keep_mask
+from mvgc.ops.randomness import dropout, keep_mask, seeded
 
 # Rows of this length use tanh's range without saturating it.
 INPUT_LENGTH = 3.0
@@ -45,6 +45,7 @@ class NGCE(Method):
     def __init__(self, **settings: Any) -> None:
         self.settings = Settings(**settings)
         super().__init__(self.settings.epochs, self.settings.lr, self.settings.weight_decay)
+        self._whole: tuple[Consensus, Codes] | None = None
 
     def prepare(self, batch: GraphBatch) -> None:
         """A graph past `training_nodes` is trained on a piece of it. The encoders then serve every node."""
@@ -96,6 +97,12 @@ class NGCE(Method):
     def view_weights(self, batch: GraphBatch) -> Tensor:
         return self._on_whole_graph(batch)[0].weights
 
+    def on_train_batch_start(self, *_: Any) -> None:
+        self._whole = None
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self._whole = None
+
     def configure_optimizers(self) -> torch.optim.Optimizer:
         encoders = [p for network in self._networks() for p in network.encoder_parameters()]
         decoders = [p for network in self._networks() for p in network.decoder_parameters()]
@@ -139,18 +146,21 @@ class NGCE(Method):
             self.register_buffer("neighbours", nearest_neighbours(fused, self.settings.neighbours))
 
     def _choose_form(self, batch: GraphBatch) -> str:
-        """The joint graph whose clusters best let neighbours predict the features of withheld nodes."""
+        if not batch.has_features:
+            return "adjacency"  # similarities would only repeat the edges, and could not judge them
         codes = self._encode_all(batch)
-        model = BlockModel(batch.views, self._components(batch), self.n_clusters)
-        fits = {form: model.fit(self._settled(batch, codes, form).labels, rounds=1) for form in JOINT_GRAPHS}
-        variance = torch.stack([fit.variance for fit in fits.values()]).mean()
-        return max(fits, key=lambda form: float(fits[form].log_likelihood(variance).mean()))
+        candidates = {form: self._settled(batch, codes, form).labels for form in JOINT_GRAPHS}
+        return best_supported(batch.views, self._components(batch), self.n_clusters, candidates)
 
     def _on_whole_graph(self, batch: GraphBatch) -> tuple[Consensus, Codes]:
-        codes = self._encode_all(batch)
         if batch.n_nodes <= self.settings.training_nodes:
-            return self.consensus, codes
-        return self._settled(batch, codes, self.form), codes
+            return self.consensus, self._encode(self.inputs)
+        # On a stream of its own, so that it cannot matter who asks first.
+        if self._whole is None:
+            with seeded(0, batch.device):
+                codes = self._encode_all(batch)
+                self._whole = self._settled(batch, codes, self.form), codes
+        return self._whole
 
     def _settled(self, batch: GraphBatch, codes: Codes, form: str) -> Consensus:
         consensus = Consensus(
@@ -182,10 +192,12 @@ class NGCE(Method):
     def _inputs(self, batch: GraphBatch, nodes: Any) -> Matrix | Tensor:
         if self.settings.inputs == "features":
             return Matrix(batch.raw_features[nodes]).to(batch.device)
-        return INPUT_LENGTH * unit_rows(batch.components(self.settings.hidden)[nodes])
+        return INPUT_LENGTH * unit_rows(
+            batch.components(self.settings.hidden, self.settings.scale_features)[nodes]
+        )
 
     def _components(self, batch: GraphBatch) -> Tensor:
-        return unit_rows(batch.components(self.settings.hidden))
+        return unit_rows(batch.components(self.settings.hidden, self.settings.scale_features))
 
     def _new_autoencoders(self, n_views: int) -> nn.ModuleList:
         sizes = self.inputs.shape[1], self.settings.hidden, self._latent(), self.target.neutral_output()

@@ -20,6 +20,7 @@ class Settings:
     training_nodes: int
     inputs: str
     target: str
+    scale_features: bool
     start: str
     hidden: int
     latent: int
@@ -74,5 +75,5 @@ class Settings:
             self.reconstruction_weight
             or recovery_trains
             or (self.contrast_weight and not self.contrast_from),
-            "These settings leave NGCE's first epochs without a loss to train on. Set reconstruction_weight above 0.",
+            "These settings leave the first epochs without a loss. Set reconstruction_weight above 0.",
         )

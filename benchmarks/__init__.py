@@ -1,0 +1,1 @@
+"""Timings (`python -m benchmarks`) and scores (`python -m benchmarks.results`), run from the checkout."""

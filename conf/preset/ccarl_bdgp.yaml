@@ -1,0 +1,3 @@
+# @package method
+anchors: 5
+keep: 0.3

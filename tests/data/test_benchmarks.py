@@ -1,0 +1,56 @@
+import pickle
+
+import numpy as np
+import pytest
+
+from mvgc import load_dataset
+from mvgc.data import benchmarks
+from mvgc.errors import InputError
+from tests.support import needs_real_data
+
+IMDB = {"MAM": (93_230, 0.48), "MDM": (16_238, 0.62)}
+# Feature widths, class sizes, and each view's entries and edge homophily.
+FACTS = {
+    "acm": ([1870], [1061, 965, 999], {"PAP": (26_256, 0.82), "PLP": (2_207_736, 0.64)}),
+    "dblp": (
+        [334],
+        [1197, 745, 1109, 1006],
+        {"APA": (7056, 0.80), "APCPA": (4_996_438, 0.67), "APTPA": (7_039_514, 0.32)},
+    ),
+    "imdb": ([1232], [2609, 1269, 902], IMDB | {"MYM": (809_072, 0.40)}),
+    "imdb2": ([1232], [2609, 1269, 902], IMDB),
+    "yelp": (
+        [82],
+        [470, 1082, 1062],
+        {"BUB": (525_718, 0.45), "BSB": (2_475_108, 0.64), "BLB": (1_484_692, 0.39)},
+    ),
+    "aminer": ([], [1333, 1114, 526, 3591], {"PAP": (15_412, 0.96), "PRP": (123_260, 0.86)}),
+    "bdgp": ([1750, 79], [500] * 5, {"visual": (None, 0.71), "text": (None, 0.96)}),
+    "texas": ([1703], [33, 1, 18, 101, 30], {"links": (558, 0.06)}),
+    "wisconsin": ([1703], [10, 70, 118, 32, 21], {"links": (900, 0.18)}),
+    "chameleon": ([2325], [456, 460, 453, 521, 387], {"links": (62_742, 0.23)}),
+}
+
+
+@needs_real_data
+@pytest.mark.parametrize("name", FACTS)
+def test_counts_and_homophily(name):
+    widths, sizes, views = FACTS[name]
+    graph = load_dataset(name)
+    assert [x.shape[1] for x in graph.feature_blocks.values()] == widths
+    assert np.bincount(graph.labels).tolist() == sizes
+    assert graph.n_clusters == len(sizes)
+    assert list(graph.views) == list(views)
+    for view, (entries, homophily) in zip(graph.views.values(), views.values(), strict=True):
+        rows, columns = view.tocoo().coords
+        agreeing = (graph.labels[rows] == graph.labels[columns]).mean()
+        # Nearest-neighbour views depend on how ties are broken.
+        assert agreeing == pytest.approx(homophily, abs=0.006 if entries else 0.03)
+        assert entries in (None, view.nnz)
+        assert (view.data == 1).all()
+
+
+def test_a_pickle_of_anything_but_arrays_is_refused(tmp_path):
+    (tmp_path / "edges.pkl").write_bytes(pickle.dumps(print))
+    with pytest.raises(InputError, match=r"builtins\.print"):
+        benchmarks._unpickle(tmp_path / "edges.pkl")
