@@ -83,5 +83,5 @@ def interfaces_table():
             "A report on 20 runs": command(*REPORT, out / "sweep"),
             "A report on 1,000 runs": command(*REPORT, out / "many"),
         }
-    rows = [[name, duration(cost.seconds), f"{cost.gigabytes:.2f}"] for name, cost in costs.items()]
-    return Table("Whole commands, with W&B offline", ["Command", "Time", "GB"], rows, 1)
+    rows = [[name, duration(cost)] for name, cost in costs.items()]
+    return Table("Whole commands, with W&B offline", ["Command", "Time"], rows, 1)

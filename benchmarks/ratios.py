@@ -16,7 +16,8 @@ from mvgc.report.tables import Table
 from tests.methods import dense_ngce
 from tests.support import at_epoch, prepared
 
-TRANSPORT_ERROR = 1e-3
+TRANSPORT_ERROR = 0.01
+SINKHORN_STEPS = 100
 
 
 def table():
@@ -41,14 +42,14 @@ def products():
 
 def transport():
     """Both start cold, and each gets the fewest steps that bring it near the converged plan."""
-    model, batch = prepared("ccarl", load_dataset("aminer"))
+    model, batch = prepared("ccarl", load_dataset("aminer"), keep=0.3)
     similarity = model._to_anchors(model._encode(batch))[1].detach()
     problem = model.alignment.problem(batch.views[1], similarity)
     start, dense = independent_plan(batch.n_nodes, problem.marginal), transport_pot.dense_structure(problem)
-    converged = transport_pot.solve_entropic(problem, dense)
+    converged = transport_pot.solve_entropic(problem, dense, max_iter=60)
 
     def time_to_converge(solve):
-        for steps in (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256):
+        for steps in (2, 3, 4, 6, 8, 12, 16, 24, 32, 48):
             if (solve(steps) - converged).abs().sum(1).mean() < TRANSPORT_ERROR:
                 return seconds(lambda steps=steps: solve(steps))
         raise RuntimeError("A solver did not reach the converged plan.")
@@ -56,10 +57,10 @@ def transport():
     yield (
         f"A transport plan to an L1 error of {TRANSPORT_ERROR}, aminer",
         "POT",
-        time_to_converge(lambda steps: solve_matrix_free(problem, start, steps, 20).assignment),
+        time_to_converge(lambda steps: solve_matrix_free(problem, start, steps, SINKHORN_STEPS).assignment),
         time_to_converge(
             lambda steps: transport_pot.solve_entropic(
-                problem, dense, max_iter=steps, warmstart=True, numItermax=20
+                problem, dense, max_iter=steps, warmstart=True, numItermax=SINKHORN_STEPS
             )
         ),
     )

@@ -84,8 +84,10 @@ def _run(*overrides):
     with tempfile.TemporaryDirectory() as folder:
         options = [word for word in overrides if word.startswith("--")]
         keys = [word for word in overrides if word not in options]
-        cost = command(*TRAIN, *options, *keys, f"hydra.run.dir={folder}")
-        nmi = json.loads(Path(folder, "result.json").read_text())["metrics"]["nmi"]
-    cell = f"{duration(cost.seconds)}, {cost.gigabytes:.1f} GB, {100 * nmi:.1f}"
+        seconds = command(*TRAIN, *options, *keys, f"hydra.run.dir={folder}")
+        result = json.loads(Path(folder, "result.json").read_text())
+    cell = (
+        f"{duration(seconds)}, {result['peak_memory_mb'] / 1000:.1f} GB, {100 * result['metrics']['nmi']:.1f}"
+    )
     print(*keys, cell, file=sys.stderr, flush=True)
     return cell

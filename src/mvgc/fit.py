@@ -26,8 +26,8 @@ from mvgc.evaluation.watcher import WATCHED, Watcher, watched_scores
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.methods.base import Method
 from mvgc.methods.cluster_count import choose_n_clusters
-from mvgc.methods.memory import check_memory
 from mvgc.ops.kmeans import confidence
+from mvgc.ops.memory import require_memory
 from mvgc.ops.randomness import random_state, seeded, set_random_state
 
 
@@ -97,7 +97,7 @@ def fit(
         device = trainer.strategy.root_device
         batch = GraphBatch(graph, cache).to(device)
         method.n_clusters, evidence = _settle_n_clusters(n_clusters, batch, seed)
-        check_memory(method, batch)
+        require_memory(*method.memory_needed(batch), device)
         with seeded(seed, device):
             with torch.no_grad():
                 method.eval().prepare(batch)

@@ -51,7 +51,7 @@ def losses(model, inputs, x, adjacencies, mask, before, labels):
     """One epoch's terms, given its pseudo-`labels` and the labels and view weights from `before`."""
     settings, (old_labels, old_weights) = model.settings, before
     terms, embeddings = {"reconstruction": 0, "recovery": 0}, []
-    for network, adjacency in zip(model.autoencoders, adjacencies, strict=True):
+    for network, adjacency in zip(model.autoencoders.networks, adjacencies, strict=True):
         z, looped = encode(network, inputs), adjacency + torch.eye(len(x))
         similar = z if settings.similarity == "codes" else functional.normalize(inputs)
         joint = similar @ similar.T + homophily(looped, old_labels) * looped  # Eqs. 3 and 5

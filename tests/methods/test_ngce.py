@@ -99,9 +99,8 @@ def test_sampled_columns_estimate_the_recovery_loss():
     assert estimate == pytest.approx(float(recovery_loss(unit_rows(h), x, 1000, unit_length=True)), rel=0.05)
 
 
-def test_a_wide_sparse_target_serves_the_same_columns(monkeypatch):
+def test_a_sparse_target_serves_its_columns():
     x, index = random_view(40, 0.1, weighted=False), torch.tensor([3, 17, 30])
-    monkeypatch.setattr(reconstruction, "DENSE_MAX_ENTRIES", 0)
     assert torch.equal(reconstruction.FeatureTarget(x).columns(index), to_tensor(x)[:, index])
 
 

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from mvgc.errors import require, require_between, require_counts
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.graph.views import from_pairs
+from mvgc.ops.memory import require_memory
 
 
 def block_model(
@@ -40,6 +41,9 @@ def block_model(
         isinstance(degree, Sequence) and isinstance(homophily, Sequence) and len(degree) == len(homophily),
         "degree and homophily are lists with one entry per view, such as [10,10] and [0.7,0.5].",
     )
+    for mean_degree in degree:
+        require_between(0, nodes, degree=mean_degree)
+    require_memory(nodes * (8 * features + 24 * sum(degree) + 50), "Lower dataset.nodes or dataset.degree.")
     rng = np.random.default_rng(seed)
     shares = np.geomspace(imbalance, 1, clusters)
     bounds = np.round(np.cumsum(shares) / shares.sum() * (nodes - clusters)).astype(int)
@@ -62,7 +66,6 @@ def _edges(
     labels: np.ndarray, degree: float, homophily: float | None, rng: np.random.Generator
 ) -> sp.csr_array:
     n_nodes = len(labels)
-    require_between(0, n_nodes, degree=degree)
     sources = rng.integers(n_nodes, size=round(degree * n_nodes / 2))
     if homophily is None:
         return from_pairs(sources, rng.integers(n_nodes, size=len(sources)), (n_nodes, n_nodes))

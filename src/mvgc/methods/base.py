@@ -13,6 +13,7 @@ from mvgc.ops.kmeans import Partition, kmeans
 
 # Reading a loss stalls a GPU, so there the losses are checked in batches.
 ACCELERATOR_CHECK_INTERVAL = 10
+BYTES_PER_NODE_AND_VIEW = 512
 
 
 class Method(LightningModule):
@@ -47,9 +48,9 @@ class Method(LightningModule):
         """How much each view counts, in any non-negative unit; None if the method has no such notion."""
         return None
 
-    def memory_needed(self, batch: GraphBatch) -> tuple[float, str] | None:
-        """For a cost that grows faster than the graph: its bytes, and what to change if they are too many."""
-        return None
+    def memory_needed(self, batch: GraphBatch) -> tuple[float, str]:
+        """Roughly the bytes that a fit adds to the graph's, and what to change if they are too many."""
+        return BYTES_PER_NODE_AND_VIEW * batch.n_nodes * len(batch.views), "Pick fewer dataset.views."
 
     def objective(self, **terms: Tensor) -> Tensor:
         """The sum of the named loss terms, each of which is logged and checked to be finite."""

@@ -1,12 +1,11 @@
 """Features as a reconstruction target, with the loss that fits their kind."""
 
 import numpy as np
-import scipy.sparse as sp
 import torch
 from torch import Tensor, nn
 
 from mvgc.features.scaling import FeatureMatrix, is_bag_of_words, standardise, stored_values
-from mvgc.ops.matrix import DENSE_MAX_ENTRIES, to_tensor
+from mvgc.ops.matrix import Matrix, to_tensor
 
 
 class FeatureTarget(nn.Module):
@@ -17,7 +16,6 @@ class FeatureTarget(nn.Module):
     """
 
     mean: Tensor
-    transposed: Tensor | None
 
     def __init__(self, x: FeatureMatrix, keep_proportions: bool = False) -> None:
         super().__init__()
@@ -31,20 +29,12 @@ class FeatureTarget(nn.Module):
             x = x / np.sqrt((x * x).mean()) if keep_proportions else standardise(x)
         self.width = x.shape[1]
         self.register_buffer("mean", to_tensor(x.sum(0) / x.shape[0]), persistent=False)
-        # Stored by column, which makes picking columns cheap.
-        stays_sparse = isinstance(x, sp.sparray) and x.shape[0] * x.shape[1] > DENSE_MAX_ENTRIES
-        self.sparse = sp.csc_array(x) if stays_sparse else None
-        self.register_buffer(
-            "transposed", None if stays_sparse else to_tensor(x).T.contiguous(), persistent=False
-        )
+        self.matrix = Matrix(x)
 
     def columns(self, index: Tensor | slice) -> Tensor:
-        """Those columns, (N, columns)."""
-        if self.transposed is not None:
-            return self.transposed[index].T.contiguous()
-        assert self.sparse is not None
-        picked = self.sparse[:, index.cpu().numpy() if isinstance(index, Tensor) else index]
-        return to_tensor(picked.tocsr()).to(self.mean.device)
+        """Those columns, (N, columns). Picking by a product works on any device, and keeps X sparse."""
+        every = torch.arange(self.width, device=self.mean.device)
+        return self.matrix.product((every[:, None] == every[index]).float())
 
     def neutral_output(self) -> Tensor:
         """The decoder's output (d,) that predicts each column's mean: where its bias should start."""
@@ -57,4 +47,4 @@ class FeatureTarget(nn.Module):
             return (nn.functional.softplus(output) - output * columns).mean()
         if self.kind == "count":
             return nn.functional.poisson_nll_loss(output, columns)
-        return torch.nn.functional.mse_loss(output, columns)
+        return nn.functional.mse_loss(output, columns)

@@ -11,6 +11,8 @@ from mvgc.ops.matrix import row_blocks, sample_rows, squared_lengths
 # Restarts compete on a sample of this size; the winner is then refined on every row.
 SEARCH_ROWS = 20_000
 REFINE_STEPS = 3
+# With many clusters, restarts end up alike and each is costly, so they share this many centres.
+CENTRE_BUDGET = 400
 TOLERANCE = 1e-5
 
 
@@ -29,6 +31,7 @@ def kmeans(x: Tensor, k: int, restarts: int = 10, steps: int = 100, start: Tenso
     # Centring keeps the expanded form of the distance accurate in float32.
     mean = sample.mean(0)
     sample = sample - mean
+    restarts = max(1, min(restarts, CENTRE_BUDGET // k))
     seeds = _seed(sample, k, restarts) if start is None else (start - mean)[None]
     candidates, inertia = _lloyd(sample, seeds, steps)
     centres = candidates[inertia.argmin()] + mean

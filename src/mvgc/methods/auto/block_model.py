@@ -25,7 +25,7 @@ MIN_ROUNDS = 5
 COMPATIBILITY_STEPS = 3
 RIDGE = 0.01
 # The variance is widened, as clusters are neither Gaussian nor as tight as hard assignments suggest.
-VARIANCE_INFLATION = 1.5
+VARIANCE_INFLATION = 1.75
 # Pseudo-neighbours without an opinion, in mean degrees: few neighbours are weak evidence.
 NEUTRAL_NEIGHBOURS = 0.1
 

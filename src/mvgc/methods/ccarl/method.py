@@ -60,11 +60,9 @@ class CCARL(Method):
             plans = self.alignment(batch.views, self._to_anchors(clean))  # Eqs. 2-6
             self.record_views(batch, "view_weight", self._mean_attention(clean[:, rows]))
         z = self._encode(batch, rows, settings.dropout)  # Eq. 1
-        losses = {"alignment": self._alignment_loss(z, plans[:, rows])}
-        if settings.self_training_weight and self.current_epoch >= settings.self_training_from:
-            losses["self_training"] = settings.self_training_weight * self._self_training_loss(
-                z, clean[:, rows]
-            )
+        losses = {"alignment": self._alignment_loss(z, plans[:, rows])}  # Eqs. 7 and 8
+        if (weight := settings.self_training_weight) and self.current_epoch >= settings.self_training_from:
+            losses["self_training"] = weight * self._self_training_loss(z, clean[:, rows])  # Eqs. 9-12
         return self.objective(**losses)  # Eq. 13
 
     def embed(self, batch: GraphBatch) -> Tensor:

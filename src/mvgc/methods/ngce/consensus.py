@@ -1,7 +1,6 @@
 """Eqs. 4, 8 and 11-13: from the views' codes to the consensus embedding H."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import scipy.sparse as sp
 import torch
@@ -11,6 +10,7 @@ from mvgc.graph.cuts import block_weights, homophily
 from mvgc.graph.edges import listed_edges
 from mvgc.graph.operators import Adjacency
 from mvgc.graph.views import View
+from mvgc.methods.ngce.autoencoders import Codes
 from mvgc.methods.ngce.joint_graph import JointGraph, adjacency_only, binarised, continuous
 from mvgc.methods.ngce.settings import Settings
 from mvgc.ops.kmeans import explained_variance, kmeans
@@ -18,13 +18,6 @@ from mvgc.ops.matching import contingency, matched_accuracy
 from mvgc.ops.matrix import unit_rows
 
 REFRESH_RESTARTS = 3
-
-
-class Codes(NamedTuple):
-    """Per view, unit rows: the codes Z, and those whose products are the similarity S (normally Z too)."""
-
-    z: list[Tensor]
-    similar: list[Tensor]
 
 
 class Consensus(nn.Module):
