@@ -1,4 +1,6 @@
 # @package method
+hidden: 256
+latent: 128
+keep: 0.1
 anchors: 3
 lr: 0.3
-keep: 0.15

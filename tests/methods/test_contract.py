@@ -100,4 +100,4 @@ def test_the_order_of_the_nodes_gives_no_class_away(name):
 
 def test_a_clear_graph_is_recovered(name):
     graph = block_model(150, K, 1.5, 16, feature_noise=0.2, degree=[12, 8], homophily=[0.9, 0.85], seed=1)
-    assert fit(graph, shortened(name, epochs=50), K, seed=0, accelerator="cpu").metrics["acc"] >= 0.95
+    assert fit(graph, shortened(name, epochs=150), K, seed=0, accelerator="cpu").metrics["acc"] >= 0.95

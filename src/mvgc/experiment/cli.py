@@ -6,6 +6,7 @@ import secrets
 import shlex
 import sys
 import traceback
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
@@ -35,6 +36,8 @@ def main() -> None:
         print(help_text())
         return
     sys.argv[1:] = map(quote_text, sys.argv[1:])
+    # joblib replaces a worker whose memory has grown, as a larger graph makes it, and calls that a leak.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     register_configs()
     launch = hydra.main(config_path=str(CONF_DIR), config_name="config", version_base="1.3")(job)
     # With HYDRA_FULL_ERROR, Hydra raises an error where it would print a traceback.
