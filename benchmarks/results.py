@@ -123,9 +123,9 @@ def study(folder):
         name.upper(): [score_text(name, row[name], row[f"{name}_std"]) for row in records]
         for name in SUPERVISED
     }
-    return Table.of(
-        STUDIES[folder], names, numbers | {"Published": [pair(row, "published_") for row in records]}
-    )
+    if folder != "departures":
+        numbers["Published"] = [pair(row, "published_") for row in records]
+    return Table.of(STUDIES[folder], names, numbers)
 
 
 def sources(rows):

@@ -1,6 +1,8 @@
 """Choose the number of clusters without labels: the elbow of the variance that k-means explains."""
 
+import numpy as np
 import torch
+from scipy.optimize import isotonic_regression
 from torch import Tensor
 
 from mvgc.data.batch import GraphBatch
@@ -11,7 +13,7 @@ from mvgc.ops.matrix import sample_rows, unit_rows
 MAX_CLUSTERS = 20
 MIN_MEAN_SIZE = 5
 # An elbow needs this many further numbers after it to be measured against.
-LOOK_AHEAD = 3
+LOOK_AHEAD = 7
 CLEAR_ELBOW = 2.0
 # The views are weighed under this many clusters, before the real number is known.
 PROVISIONAL_CLUSTERS = 8
@@ -43,11 +45,12 @@ def choose_n_clusters(batch: GraphBatch) -> tuple[int, list[dict[str, float]]]:
     ]
 
 
-def _elbows(z: Tensor, largest: int) -> Tensor:
-    """For k from 2 to `largest`: what the k-th cluster adds to the explained variance, over the most that a
-    later one adds."""
+def _elbows(z: Tensor, largest: int) -> np.ndarray:
+    """For k from 2 to `largest`: what the k-th cluster adds to the explained variance, over the next one."""
     counts = [min(k, len(z)) for k in range(2, largest + LOOK_AHEAD + 1)]
     explained = torch.stack([explained_variance(z, kmeans(z, k, restarts=4).labels, k) for k in counts])
-    gains = explained.cummax(0).values.diff(prepend=z.new_zeros(1)).clamp_min(MIN_GAIN)
-    later = gains.flip(0).cummax(0).values.flip(0)
-    return gains[: largest - 1] / later[1:largest]
+    # Gains can only fall. Where one rises, k-means was lucky or unlucky, and that must not pass for an elbow.
+    gains = isotonic_regression(np.diff(explained.cpu().numpy(), prepend=0), increasing=False).x.clip(
+        MIN_GAIN
+    )
+    return gains[: largest - 1] / gains[1:largest]
