@@ -122,6 +122,13 @@ def test_the_form_of_the_joint_graph_follows_the_data(changes, keeps_the_edges):
     assert (model.form == "adjacency") == keeps_the_edges
 
 
+@pytest.mark.parametrize("form", ["continuous", "adjacency"])
+def test_the_papers_highest_order_stays_finite_on_a_dense_graph(form):
+    graph = planted(nodes=1500, degree=[1400], homophily=[0.5])
+    embedding = quick_fit("ngce", graph, epochs=3, contrast_from=0, order=15, joint_graph=form).embedding
+    np.testing.assert_allclose(np.linalg.norm(embedding, axis=1), 1, rtol=1e-4)
+
+
 def test_training_on_a_piece_clusters_the_whole_graph():
     graph = planted(nodes=1500, homophily=[0.8, 0.7])
     piece, whole = (quick_fit("ngce", graph, epochs=20, training_nodes=size) for size in (400, 1500))

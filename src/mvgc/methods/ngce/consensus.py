@@ -18,6 +18,7 @@ from mvgc.ops.matching import contingency, matched_accuracy
 from mvgc.ops.matrix import unit_rows
 
 REFRESH_RESTARTS = 3
+LARGEST_ENTRY = 1e6
 
 
 class Consensus(nn.Module):
@@ -82,7 +83,10 @@ class Consensus(nn.Module):
         step, h = graph.normalised(self.settings.normalisation), x
         for _ in range(self.settings.order):
             h = (step(h).relu() if self.settings.activation == "relu" else step(h)) + x
-        return unit_rows(h) if self.settings.unit_length else h
+        if not self.settings.unit_length:
+            return h
+        # Each step can lengthen a row by the root of its degree, so at high orders its square would overflow.
+        return unit_rows(h / (h.detach().abs().amax(1, keepdim=True) / LARGEST_ENTRY).clamp_min(1))
 
     def _view_embeddings(self, codes: Codes) -> Tensor:
         """Eq. 11: h, (V, N, latent)."""
