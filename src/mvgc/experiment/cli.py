@@ -89,6 +89,8 @@ def job(config: DictConfig) -> float | None:
 def _runner() -> Callable[[Plan, Interruption], dict[str, Any]]:
     # With huge pages, Linux hands torch a large temporary in far fewer page faults.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    # Idle OpenMP threads spin for long by default, which slows two runs on one machine more than tenfold.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     # The libraries' million objects are never garbage, and looking through them costs seconds.
     gc.disable()
     try:
