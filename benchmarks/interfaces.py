@@ -51,7 +51,7 @@ def loaders_table():
         graph = load_dataset("synthetic", nodes=200_000)
         views = {name: sp.csc_array(view, dtype=float) for name, view in graph.views.items()}
         scipy.io.savemat(paths[".mat, 200,000 nodes"], views | {"features": graph.features})
-        np.savez(Path(scratch, "features.npz"), features=graph.features[:20_000])
+        np.savez(Path(scratch, "features.npz"), features=graph.features[:20_000], y=graph.labels[:20_000])
         loads |= {name: partial(load_dataset, "files", path=str(path)) for name, path in paths.items()}
         rows = [[name, duration(seconds(load, 1))] for name, load in loads.items()]
     return Table("load_dataset", ["Data", "Time"], rows, 1)
