@@ -11,8 +11,8 @@ import scipy.sparse as sp
 
 from benchmarks.timing import TRAIN, command, duration, seconds
 from mvgc import GraphClusterer, load_dataset
+from mvgc.catalogue import choices
 from mvgc.errors import InputError
-from mvgc.experiment.catalogue import choices
 from mvgc.report.tables import Table
 from tests.data.large_folder import write_large_folder
 from tests.report.fake_runs import write_sweep

@@ -1,12 +1,17 @@
 """The fast forms beside dense ones, POT and scikit-learn, in one run."""
 
+import numpy as np
+import pandas as pd
 import torch
 from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from benchmarks.timing import duration, seconds
 from mvgc import load_dataset
 from mvgc.data.batch import GraphBatch
+from mvgc.features.columns import Categories
+from mvgc.features.scaling import StandardScores
 from mvgc.ops import transport_pot
 from mvgc.ops.kmeans import kmeans
 from mvgc.ops.matrix import to_tensor, unit_rows
@@ -23,7 +28,7 @@ SINKHORN_STEPS = 100
 def table():
     rows = [
         [task, peer, duration(ours), duration(theirs), f"{theirs / ours:.1f}x"]
-        for measure in (products, transport, ccarl_epoch, ngce_epoch, clustering, neighbours)
+        for measure in (products, transport, ccarl_epoch, ngce_epoch, clustering, neighbours, encoders)
         for task, peer, ours, theirs in measure()
     ]
     return Table("Beside the alternatives", ["Task", "Alternative", "mvgc", "Its time", "Ratio"], rows, 2)
@@ -140,6 +145,25 @@ def clustering():
             seconds(lambda x=x: kmeans(x, 10)),
             theirs,
         )
+
+
+def encoders():
+    x = load_dataset("synthetic", nodes=500_000).features
+    ours = seconds(lambda: StandardScores.fit(x).transform(x))
+    yield (
+        "Standard scores, 500,000 x 64",
+        "scikit-learn",
+        ours,
+        seconds(lambda: StandardScaler().fit_transform(x)),
+    )
+    cells = (
+        pd.Series(np.random.default_rng(0).integers(50, size=500_000), name="c")
+        .astype(str)
+        .astype("category")
+    )
+    ours = seconds(lambda: Categories.fit(cells).transform({"c": cells}))
+    theirs = seconds(lambda: OneHotEncoder(min_frequency=2).fit_transform(cells.to_frame()))
+    yield "Indicators of 50 categories, 500,000 rows", "scikit-learn", ours, theirs
 
 
 def neighbours():

@@ -9,9 +9,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.timing import TRAIN
-from mvgc.experiment.catalogue import choices
+from mvgc.catalogue import choices
 from mvgc.report.collection import collect
-from mvgc.report.comparison import SUPERVISED, compare
+from mvgc.report.comparison.rows import SUPERVISED, compare
 from mvgc.report.markup import to_markdown
 from mvgc.report.tables import NOTHING, Table, score_text
 

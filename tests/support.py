@@ -9,8 +9,8 @@ import scipy.sparse as sp
 import torch
 
 from mvgc import load_dataset
+from mvgc.catalogue import build_method, config_of
 from mvgc.data.batch import GraphBatch
-from mvgc.experiment.catalogue import build_method, settings
 from mvgc.fit import fit
 
 needs_real_data = pytest.mark.skipif(not os.environ.get("MVGC_DATA_DIR"), reason="MVGC_DATA_DIR is not set")
@@ -28,7 +28,15 @@ def random_view(n_nodes, density, seed=0, weighted=True):
 
 
 def method(name, **changes):
-    return build_method(settings("method", name, changes))
+    return build_method(config_of("method", name, changes))
+
+
+def shortened(name, epochs):
+    """The method with at most this many epochs, and its stages shortened in proportion."""
+    config = config_of("method", name)
+    share = min(1, epochs / max(1, config.get("epochs", 0)))
+    timed = [key for key in config if key.endswith(("epochs", "_from", "_interval")) and config[key]]
+    return build_method(config | {key: max(1, round(config[key] * share)) for key in timed})
 
 
 def quick_fit(name, graph, seed=100, watch_interval=0, **changes):

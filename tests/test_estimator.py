@@ -1,6 +1,7 @@
 import pickle
 import random
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -14,9 +15,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from mvgc import GraphClusterer, MultiViewGraph, load_dataset
+from mvgc import GraphClusterer, MultiViewGraph, catalogue, load_dataset
 from mvgc.errors import InputError
-from mvgc.experiment import catalogue
 from mvgc.experiment.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -30,7 +30,7 @@ def graph():
 
 def brief(method):
     """Settings that make any method's fit short."""
-    lengths = {key: value for key, value in catalogue.settings("method", method).items() if "epochs" in key}
+    lengths = {key: value for key, value in catalogue.config_of("method", method).items() if "epochs" in key}
     return {key: 2 for key, value in lengths.items() if value}
 
 
@@ -127,9 +127,11 @@ def test_an_array_of_edges_is_not_taken_for_features(graph):
         GraphClusterer().fit(np.transpose(graph.views["view1"].nonzero()))
 
 
-def test_the_examples_in_the_docs_run(monkeypatch):
-    monkeypatch.chdir(ROOT)
+@pytest.mark.parametrize("page", ["python", "predicting"])
+def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(CUSTOMERS, "examples/customers")
     names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL):
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL):
         exec(block, names)
-    assert names["clusters"]["cluster"].nunique() == 3
+    assert pd.DataFrame(names["clusters"]).iloc[:, -1].nunique() == 3

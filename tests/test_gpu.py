@@ -2,7 +2,7 @@ import pytest
 import torch
 from pytorch_lightning import Callback
 
-from mvgc.experiment.catalogue import choices
+from mvgc.catalogue import choices
 from mvgc.fit import fit
 from tests.support import method, planted
 

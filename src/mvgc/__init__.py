@@ -4,13 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mvgc.estimator import GraphClusterer
-    from mvgc.experiment.catalogue import load_dataset
+    from mvgc.catalogue import load_dataset
+    from mvgc.estimator import GraphClusterer, load_model
     from mvgc.graph.convert import from_networkx, from_pyg
     from mvgc.graph.multiview import MultiViewGraph
     from mvgc.graph.views import SharedEntity
 
-__all__ = ["GraphClusterer", "MultiViewGraph", "SharedEntity", "from_networkx", "from_pyg", "load_dataset"]
+__all__ = [
+    "GraphClusterer",
+    "MultiViewGraph",
+    "SharedEntity",
+    "from_networkx",
+    "from_pyg",
+    "load_dataset",
+    "load_model",
+]
 
 # Imported on first use: torch takes seconds to load, and `--help` should not wait for it.
 _HOMES = {
@@ -19,7 +27,8 @@ _HOMES = {
     "SharedEntity": "mvgc.graph.views",
     "from_networkx": "mvgc.graph.convert",
     "from_pyg": "mvgc.graph.convert",
-    "load_dataset": "mvgc.experiment.catalogue",
+    "load_dataset": "mvgc.catalogue",
+    "load_model": "mvgc.estimator",
 }
 
 

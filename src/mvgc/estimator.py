@@ -2,24 +2,32 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
+from mvgc.catalogue import build_method, config_of
+from mvgc.data.batch import GraphBatch
 from mvgc.errors import require, require_counts
-from mvgc.experiment.catalogue import build_method, settings
 from mvgc.fit import fit
 from mvgc.graph.convert import as_graph
+from mvgc.graph.multiview import MultiViewGraph
+from mvgc.methods.base import Method
+from mvgc.model import file
+from mvgc.model.clustering import Clustering
+from mvgc.storage.layout import MODEL, OWNER
 
 
 class GraphClusterer(ClusterMixin, BaseEstimator):
     """Clusters the nodes of a multi-view graph, exactly as the command line does with `preset=none`.
 
-    It prints nothing, writes no files, and leaves its input and the global random state alone.
+    A fit prints nothing, writes no files, and leaves its input and the global random state alone.
 
     Args:
-        method: A method's name, such as "ccarl", "ngce" or "auto", or the path of a method's YAML file.
+        method: A method such as `CCARL(epochs=20)`, a name such as "ccarl", or the path of a YAML file.
         n_clusters: A number, or "auto" to choose one. None takes the graph's, or "auto" if it states none.
         random_state: The seed, or a NumPy generator to draw one from. None gives a fresh seed each time.
         method_params: Changes to the method's settings, such as `{"epochs": 100}`.
@@ -30,6 +38,7 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         node_ids_: The nodes' ids, in the order of `labels_`.
         confidence_: 1 minus the distance to a node's own centre over that to the next nearest.
         embedding_: One row per node.
+        model_: The fitted method, a LightningModule.
         view_weights_: View to share, summing to 1; None if the method has no such notion.
         n_clusters_: The number of clusters that was used.
         n_clusters_evidence_: If that number was chosen, one row of scores per candidate; otherwise None.
@@ -44,7 +53,7 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
 
     def __init__(
         self,
-        method: str | Path = "ccarl",
+        method: str | Path | Method = "ccarl",
         n_clusters: int | str | None = None,
         random_state: int | np.random.RandomState | np.random.Generator | None = 0,
         *,
@@ -57,7 +66,7 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         self.method_params = method_params
         self.accelerator = accelerator
 
-    def fit(self, X: Any, y: None = None, features: Any = None) -> "GraphClusterer":
+    def fit(self, X: Any, y: None = None, features: Any = None) -> Self:
         """Cluster the nodes of `X`. `y` is ignored.
 
         Args:
@@ -66,34 +75,78 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
                 are then linked to their nearest neighbours.
             features: The nodes' features, if `X` holds only views.
         """
-        require(
-            isinstance(self.method, str | Path),
-            f"method must be a name or the path of a YAML file, not {self.method!r}.",
-        )
-        method = build_method(settings("method", self.method, self.method_params))
-        files = settings("dataset", "files")
-        graph = as_graph(X, features, files["neighbours"], files["seed"])
+        seed = self._seed()
+        method, graph = self._new_method(seed), as_graph(X, features)
         n_clusters = (graph.n_clusters or "auto") if self.n_clusters is None else self.n_clusters
-        result = fit(graph, method, n_clusters, self._seed(), accelerator=self.accelerator)
-        self.labels_ = result.labels
-        self.node_ids_ = graph.node_ids.copy()
-        self.confidence_ = result.confidence
-        self.embedding_ = result.embedding
-        self.view_weights_ = result.view_weights
-        self.n_clusters_ = result.n_clusters
-        self.n_clusters_evidence_ = result.n_clusters_evidence
-        self.metrics_ = result.metrics
-        self.history_ = result.history
-        return self
+        return self._take(fit(graph, method, n_clusters, seed, accelerator=self.accelerator))
 
-    def set_params(self, **params: Any) -> "GraphClusterer":
-        """Also takes one of the method's settings as `method_params__epochs`, as parameter grids need."""
-        prefix = "method_params__"
-        own = {key.removeprefix(prefix): params.pop(key) for key in list(params) if key.startswith(prefix)}
+    def predict(self, X: Any, features: Any = None) -> np.ndarray:
+        """The fitted cluster of each node of a later graph, given as to `fit`. Nothing is trained."""
+        graph = self._later_graph(X, features)
+        return self._clustering.predict(graph)[0]
+
+    def batch(self, X: Any, features: Any = None) -> GraphBatch:
+        """A graph as the methods of `model_` take it, encoded as in the fit."""
+        graph = self._later_graph(X, features)
+        return GraphBatch(graph, encoders=self._clustering.predictor.encoders).to(self.model_.device)
+
+    def save(self, path: str | Path) -> None:
+        """Write the fitted model and its results as one file, for `load_model`."""
+        check_is_fitted(self)
+        place = Path(path).expanduser()
+        place = place / MODEL if place.is_dir() else place
+        is_a_runs = place.name == MODEL and place.with_name(OWNER).exists()
+        require(not is_a_runs, f"{place} belongs to a run. Choose another path.")
+        place.parent.mkdir(parents=True, exist_ok=True)
+        file.save(self._clustering, place)
+
+    def set_params(self, **params: Any) -> Self:
+        """Also takes one of the method's settings, as `method__epochs` or `method_params__epochs`."""
+        nested = [key for key in params if key.startswith(("method__", "method_params__"))]
+        own = {key.partition("__")[2]: params.pop(key) for key in nested}
         super().set_params(**params)
         if own:
             self.method_params = {**(self.method_params or {}), **own}
         return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _take(self, clustering: Clustering) -> Self:
+        self._clustering, encoders = clustering, clustering.predictor.encoders
+        self.model_ = clustering.method
+        self.labels_ = clustering.labels
+        self.node_ids_ = encoders.node_ids.copy()
+        self.confidence_ = clustering.confidence
+        self.embedding_ = clustering.embedding
+        self.view_weights_ = clustering.view_weights
+        self.n_clusters_ = clustering.n_clusters
+        self.n_clusters_evidence_ = clustering.n_clusters_evidence
+        self.metrics_ = clustering.metrics
+        self.history_ = clustering.history
+        self.n_features_in_ = sum(
+            len(x.table.roles) if x.table else x.width for x in encoders.blocks.values()
+        )
+        return self
+
+    def _new_method(self, seed: int) -> Method:
+        if isinstance(self.method, Method):
+            return self.method.unfitted(**self.method_params or {})
+        require(
+            isinstance(self.method, str | Path),
+            f"method must be like CCARL(), or a name or the path of a YAML file, not {self.method!r}.",
+        )
+        n_clusters = self.n_clusters.item() if isinstance(self.n_clusters, np.generic) else self.n_clusters
+        return build_method(
+            config_of("method", self.method, self.method_params, seed=seed, n_clusters=n_clusters)
+        )
+
+    def _later_graph(self, X: Any, features: Any) -> MultiViewGraph:
+        check_is_fitted(self)
+        encoders = self._clustering.predictor.encoders
+        return as_graph(X, features, encoders.roles_to_keep(), is_table=encoders.views_are_derived)
 
     def _seed(self) -> int:
         state = self.random_state
@@ -103,3 +156,10 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
             return int(np.random.default_rng(state).integers(2**31 - 1))
         require_counts(0, random_state=state)
         return int(state)
+
+
+def load_model(path: str | Path) -> GraphClusterer:
+    """The fitted estimator that `save` wrote, or that of a run folder."""
+    clustering = file.load(Path(path).expanduser())
+    asked = "auto" if clustering.n_clusters_evidence else clustering.method.n_clusters
+    return GraphClusterer(clustering.method.unfitted(), asked, clustering.seed)._take(clustering)

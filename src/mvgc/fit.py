@@ -1,66 +1,30 @@
 """Graph and method in, clustering out: the one fit path, behind both the command line and the estimator."""
 
-import logging
 import time
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from pytorch_lightning import Callback, LightningModule, Trainer
-from pytorch_lightning.callbacks import Checkpoint
+from pytorch_lightning import Callback
 from pytorch_lightning.loggers import Logger
-from pytorch_lightning.plugins.environments import LightningEnvironment
 
 from mvgc.data.batch import Cache, GraphBatch
-from mvgc.data.datamodule import GraphDataModule
-from mvgc.errors import DivergedError, InputError, require, require_counts
-from mvgc.evaluation.history import History
+from mvgc.errors import DivergedError, require, require_counts
 from mvgc.evaluation.label_free import label_free_scores
 from mvgc.evaluation.supervised import supervised_scores
-from mvgc.evaluation.watcher import WATCHED, Watcher, watched_scores
+from mvgc.evaluation.watcher import Watcher
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.methods.base import Method
-from mvgc.methods.cluster_count import choose_n_clusters
-from mvgc.ops.kmeans import confidence
+from mvgc.methods.selection.cluster_count import choose_n_clusters
+from mvgc.model.clustering import Clustering
+from mvgc.model.predictor import Predictor
+from mvgc.ops.kmeans import Partition, confidence
 from mvgc.ops.memory import require_memory
-from mvgc.ops.randomness import random_state, seeded, set_random_state
-
-
-@dataclass(frozen=True)
-class Clustering:
-    """The final model's result. Clusters are numbered from the largest down."""
-
-    labels: np.ndarray
-    confidence: np.ndarray
-    embedding: np.ndarray
-    n_clusters: int
-    # If the number was chosen: one row per candidate, with its `n_clusters` and the evidence for it.
-    n_clusters_evidence: list[dict[str, float]] | None
-    view_weights: dict[str, float] | None
-    metrics: dict[str, float]
-    epochs: int
-    history: list[dict[str, float]]
-    # With snapshots: the sampled `nodes`, the `epochs`, and the `embeddings` (epochs, nodes, width).
-    snapshots: dict[str, np.ndarray] | None
-    # From the loaded graph to the assignments, without the time spent watching and scoring.
-    seconds: float
-
-    @property
-    def initial(self) -> dict[str, float] | None:
-        """The untrained model's scores, if it was watched."""
-        return next((row for row in watched_scores(self.history) if row["epoch"] == 0), None)
-
-    @property
-    def oracle(self) -> dict[str, float] | None:
-        """The scores of the watched epoch with the best ACC. Picking it takes the true labels."""
-        if not self.epochs and "acc" in self.metrics:
-            return {"epoch": 0} | {name: self.metrics[name] for name in WATCHED}
-        return max(watched_scores(self.history), key=lambda row: row["acc"], default=None)
+from mvgc.ops.randomness import seeded
+from mvgc.training.history import History, HistoryLogger
+from mvgc.training.resuming import Progress
+from mvgc.training.trainer import new_trainer, prepare, quiet_lightning, train
 
 
 def fit(
@@ -89,114 +53,59 @@ def fit(
         trainer_options: Passed to Lightning's `Trainer`, such as `accelerator`.
     """
     require_counts(0, seed=seed, watch_interval=watch_interval)
-    history = History()
+    _require_something_to_cluster(graph)
+    history = History(logger)
     watcher = Watcher(history, graph.labels, watch_interval, snapshots, seed)
-    progress = _Progress(watcher, clock)
-    with _quiet_lightning():
-        trainer = _trainer(method, [watcher, history, progress, *callbacks], logger, trainer_options)
+    progress = Progress(lambda: clock() - watcher.seconds)
+    with quiet_lightning():
+        options = {"logger": HistoryLogger(history)} | trainer_options
+        trainer = new_trainer(method.epochs, [watcher, history, progress, *callbacks], options)
         device = trainer.strategy.root_device
-        batch = GraphBatch(graph, cache).to(device)
+        batch = GraphBatch(graph.with_neighbours(), cache).to(device)
         method.n_clusters, evidence = _settle_n_clusters(n_clusters, batch, seed)
         require_memory(*method.memory_needed(batch), device)
-        with seeded(seed, device):
-            with torch.no_grad():
-                method.eval().prepare(batch)
-            method.to(device)
+        with method.seeded(seed, device):
+            prepare(trainer, method, batch)
+            history.take_readings(method)
             if method.epochs:
                 watcher.look(method, batch, epoch=0)
-                trainer.fit(method.train(), GraphDataModule(batch), ckpt_path=checkpoint, weights_only=True)
+                train(trainer, method, batch, checkpoint)
+            history.flush()
     # The watcher's stream again, so that the last point of its curve is the final score.
-    with seeded(seed, device), torch.no_grad():
-        embedding = method.to(device).eval().embed(batch)
+    with method.seeded(seed, device), torch.no_grad():
+        method.to(device).eval().finish(batch)
+        embedding = method.embed(batch)
         if not embedding.isfinite().all():
             raise DivergedError(
                 f"The embedding is not finite after epoch {method.epochs}. Try a lower method.lr."
             )
-        partition = method.partition(embedding)
-        labels, certainty = _number_by_size(partition.labels), confidence(embedding, partition)
+        partition = _numbered_by_size(method.partition(embedding))
+        certainty = confidence(embedding, partition)
         view_weights = _shares(batch.view_names, method.view_weights(batch))
+        predictor = Predictor.of(method, batch, partition, certainty)
     seconds = progress.seconds()
-    assigned = labels.cpu().numpy()
-    metrics = {} if graph.labels is None else supervised_scores(graph.labels, assigned)
+    labels = partition.labels.cpu().numpy()
+    metrics = {} if graph.labels is None else supervised_scores(graph.labels, labels)
     return Clustering(
-        labels=assigned,
+        method=method,
+        predictor=predictor,
+        seed=seed,
+        labels=labels,
         confidence=certainty.cpu().numpy(),
-        embedding=embedding.cpu().numpy(),
+        embedding=embedding.float().cpu().numpy(),
         n_clusters=method.n_clusters,
         n_clusters_evidence=evidence,
         view_weights=view_weights,
-        metrics=metrics | label_free_scores(batch, embedding, labels),
-        epochs=int(history.rows[-1]["epoch"]) if history.rows else 0,
+        metrics=metrics | label_free_scores(batch, embedding, partition.labels),
         history=history.rows,
         snapshots=watcher.stacked_snapshots(),
         seconds=seconds,
     )
 
 
-class _Progress(Callback):
-    """What Lightning's checkpoints lack for an exact resume: the random state, and the time spent so far."""
-
-    def __init__(self, watcher: Watcher, clock: Callable[[], float]) -> None:
-        self.watcher, self.clock = watcher, clock
-        self.started = clock()
-        self.restored: list[torch.Tensor] | None = None
-
-    def seconds(self) -> float:
-        return self.clock() - self.started - self.watcher.seconds
-
-    def on_save_checkpoint(
-        self, trainer: Trainer, method: LightningModule, checkpoint: dict[str, Any]
-    ) -> None:
-        checkpoint["progress"] = {
-            "random": random_state(trainer.strategy.root_device),
-            "seconds": self.seconds(),
-        }
-
-    def on_load_checkpoint(
-        self, trainer: Trainer, method: LightningModule, checkpoint: dict[str, Any]
-    ) -> None:
-        self.restored = checkpoint["progress"]["random"]
-        self.started += self.seconds() - checkpoint["progress"]["seconds"]
-
-    def on_train_start(self, trainer: Trainer, method: LightningModule) -> None:
-        if self.restored:
-            set_random_state(self.restored, method.device)
-
-
-def _trainer(
-    method: Method, callbacks: list[Callback], logger: Logger | None, options: dict[str, Any]
-) -> Trainer:
-    settings: dict[str, Any] = {
-        "devices": 1,
-        "enable_checkpointing": any(isinstance(callback, Checkpoint) for callback in callbacks),
-        "enable_model_summary": False,
-        "enable_progress_bar": False,
-        # One process on one device, even inside a Slurm job.
-        "plugins": [LightningEnvironment()],
-    }
-    try:
-        trainer = Trainer(
-            max_epochs=method.epochs, callbacks=callbacks, logger=logger or False, **settings | options
-        )
-    except Exception as error:
-        raise InputError(f"The trainer settings do not work here: {error}") from None
-    require(trainer.world_size == 1, "A fit uses one device. Set trainer.devices=1, or name one as in [2].")
-    return trainer
-
-
-@contextmanager
-def _quiet_lightning() -> Iterator[None]:
-    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
-    levels = [logger.level for logger in loggers]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
-        try:
-            for logger in loggers:
-                logger.setLevel(logging.ERROR)
-            yield
-        finally:
-            for logger, level in zip(loggers, levels, strict=True):
-                logger.setLevel(level)
+def _require_something_to_cluster(graph: MultiViewGraph) -> None:
+    require(graph.n_nodes >= 2, "Clustering needs at least 2 nodes, and this graph has one sample.")
+    require(graph.views or graph.blocks, f"No column of the table is of use: {graph.column_roles}.")
 
 
 def _settle_n_clusters(
@@ -213,8 +122,13 @@ def _settle_n_clusters(
     return int(asked), None
 
 
-def _number_by_size(labels: torch.Tensor) -> torch.Tensor:
-    return torch.bincount(labels).argsort(descending=True, stable=True).argsort()[labels]
+def _numbered_by_size(partition: Partition) -> Partition:
+    """From the largest cluster down. An empty one loses its centre, so that no later node can land in it."""
+    sizes = torch.bincount(partition.labels)
+    order = sizes.argsort(descending=True, stable=True)
+    return Partition(
+        order.argsort()[partition.labels], partition.centres[order[: int(sizes.count_nonzero())]]
+    )
 
 
 def _shares(names: list[str], weights: torch.Tensor | None) -> dict[str, float] | None:

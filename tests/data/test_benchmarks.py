@@ -37,7 +37,7 @@ FACTS = {
 def test_counts_and_homophily(name):
     widths, sizes, views = FACTS[name]
     graph = load_dataset(name)
-    assert [x.shape[1] for x in graph.feature_blocks.values()] == widths
+    assert [x.values.shape[1] for x in graph.blocks.values()] == widths
     assert np.bincount(graph.labels).tolist() == sizes
     assert graph.n_clusters == len(sizes)
     assert list(graph.views) == list(views)

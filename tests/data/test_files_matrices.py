@@ -177,7 +177,7 @@ def test_nothing_is_unpickled(tmp_path):
         ({"a": A, "X": X[1:]}, r"12 nodes, but 'X'"),
         ({"a": A, "Y": CLASSES[1:]}, r"12 nodes, but the labels"),
         ({"a": -A}, r"'a' has a negative"),
-        ({"X": X * np.nan, "Y": CLASSES}, r"'X' holds NaN"),
+        ({"X": X * np.nan, "Y": CLASSES}, r"'X' hold NaN"),
         ({"edges": np.array([[0, 1, 2], [1, 2, 40]]), "Y": CLASSES}, r"unknown node"),
         ({"Y": CLASSES}, r"no square matrix"),
     ],

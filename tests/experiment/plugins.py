@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from pytorch_lightning import Callback
 
 from mvgc import MultiViewGraph
 from mvgc.methods.base import Method
@@ -53,6 +54,31 @@ class Toy(Pausing, Method):
         rebuilt = self.layer(self.x + 0.1 * torch.randn_like(self.x))
         size = self.layer.weight.square().mean() * (torch.nan if self.current_epoch + 1 == self.nan_at else 1)
         return self.objective(denoising=(rebuilt - self.x).square().mean(), size=size)
+
+
+class Chatty(Toy):
+    """Logs and schedules in Lightning's own ways."""
+
+    def prepare(self, batch):
+        super().prepare(batch)
+        self.log("width", self.x.shape[1])
+
+    def training_step(self, batch):
+        self.log_dict({"spread": self.layer.weight.std()}, on_epoch=True, prog_bar=True)
+        self.log("private", 1, logger=False)
+        return super().training_step(batch)
+
+    def on_train_epoch_end(self):
+        self.log("after", self.current_epoch + 1)
+
+    def configure_optimizers(self):
+        optimiser = super().configure_optimizers()
+        return [optimiser], [torch.optim.lr_scheduler.ExponentialLR(optimiser, 0.5)]
+
+
+class Spy(Callback):
+    def on_train_end(self, trainer, method):
+        Path("seen.txt").write_text(" ".join(sorted(trainer.callback_metrics | trainer.logged_metrics)))
 
 
 def stored(path):

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from mvgc.experiment.folder import atomic
+from mvgc.storage.layout import atomic
 from tests.experiment.plugins import store
 from tests.experiment.support import contents
 

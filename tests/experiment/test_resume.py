@@ -5,17 +5,17 @@ from pathlib import Path
 import pytest
 import torch
 
-from mvgc.experiment import catalogue
+from mvgc import catalogue
 from mvgc.methods.base import Method
 from tests.experiment.support import finish, offline_runs, outcome, result, results, wait_for
 
-TRAINED = [name for name in catalogue.choices("method") if catalogue.settings("method", name).get("epochs")]
+TRAINED = [name for name in catalogue.choices("method") if catalogue.config_of("method", name).get("epochs")]
 # Short schedules that still pass through every stage.
 STAGES = {"self_training_from": 3, "contrast_from": 4, "refresh_interval": 3, "epochs": 8}
 
 
 def staged(method):
-    own = catalogue.settings("method", method)
+    own = catalogue.config_of("method", method)
     return [f"method={method}", *(f"method.{key}={value}" for key, value in STAGES.items() if key in own)]
 
 
@@ -96,6 +96,24 @@ def test_every_parallel_job_saves_before_a_sweep_stops(train, spawn, send, numbe
     send(process.pid, number)
     assert "Traceback" not in finish(process, 128 + number)
     assert train(*command).out.count("after epoch 3") == 2
+
+
+@pytest.mark.parametrize("damage", ["one weight", "cut short", "weights alone"])
+def test_a_damaged_checkpoint_is_named_and_kept(train, damage):
+    train("hydra.run.dir=run")
+    Path("run/result.json").unlink()
+    path = Path("run/checkpoint.ckpt")
+    saved, whole = torch.load(path), path.read_bytes()
+    weights = saved["state_dict"]["layer.weight"].numpy().tobytes()
+    if damage == "weights alone":
+        torch.save({key: saved[key] for key in ("state_dict", "epoch")}, path)
+    else:
+        path.write_bytes(
+            whole[:-100] if damage == "cut short" else whole.replace(weights, bytes(4) + weights[4:])
+        )
+    before = path.read_bytes()
+    assert "checkpoint.ckpt is damaged" in train("hydra.run.dir=run", status=1).err
+    assert path.read_bytes() == before
 
 
 class Trap:

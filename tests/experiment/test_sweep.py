@@ -10,9 +10,9 @@ from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 
-from mvgc.data import batch
-from mvgc.experiment import catalogue
+from mvgc import catalogue
 from mvgc.experiment.cli import register_configs
+from mvgc.features.components import Projection
 from tests.experiment.plugins import store
 from tests.experiment.support import contents, finish, offline_runs, outcome, result, results
 
@@ -58,8 +58,8 @@ def test_a_failed_job_is_recorded_lets_the_rest_run_and_is_tried_again(train):
 
 
 def test_a_graph_is_loaded_and_preprocessed_once_to_the_same_effect(train, monkeypatch):
-    calls, components = [], batch.principal_components
-    monkeypatch.setattr(batch, "principal_components", lambda *a: calls.append(a) or components(*a))
+    calls, components = [], Projection.fit
+    monkeypatch.setattr(Projection, "fit", lambda *a: calls.append(a) or components(*a))
     data = [*store("data.npz"), "n_clusters=3"]
     train(*SWEEP, *data, "seed=0,1", "perturb.feature_noise=0,0.5")
     assert (Path("loads.txt").read_text(), len(calls)) == ("x", 2)
@@ -144,8 +144,8 @@ def test_a_named_sweep_names_real_settings(name):
             assert value in catalogue.choices(key)
         elif key == "ablation" or key.startswith("method."):
             path = catalogue.CONF_DIR / f"ablation/{value}.yaml"
-            changes = catalogue.read(path) if key == "ablation" else {key[7:]: json.loads(value)}
-            catalogue.build_method(catalogue.settings("method", config.method.name, changes))
+            changes = OmegaConf.load(path) if key == "ablation" else {key[7:]: json.loads(value)}
+            catalogue.build_method(catalogue.config_of("method", config.method.name, changes))
         else:
             assert OmegaConf.select(config, key) is not None
 

@@ -9,8 +9,8 @@ import pytest
 import wandb
 from omegaconf import OmegaConf
 
-from mvgc.experiment.catalogue import SWEEP_DIR
-from mvgc.experiment.tracking import SETTINGS, wandb_run
+from mvgc.catalogue import SWEEP_DIR
+from mvgc.experiment.tracking import WANDB_OPTIONS, wandb_run
 from tests.experiment.plugins import store
 from tests.experiment.support import finish, offline_runs, outcome, result
 
@@ -115,7 +115,7 @@ def test_a_service_that_never_answers_costs_a_sweep_one_wait_and_no_run(train, m
         monkeypatch.delenv("WANDB_MODE")
         monkeypatch.setenv("WANDB_BASE_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
         monkeypatch.setenv("WANDB_API_KEY", KEY)
-        monkeypatch.setitem(SETTINGS, "init_timeout", 3)
+        monkeypatch.setitem(WANDB_OPTIONS, "init_timeout", 3)
         try:
             said = train("-m", "seed=0,1", "logger=wandb", "hydra.sweep.dir=sweep")
         finally:

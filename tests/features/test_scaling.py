@@ -5,9 +5,15 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import StandardScaler
 
+from mvgc import MultiViewGraph
+from mvgc.data.batch import GraphBatch
 from mvgc.features.components import principal_components
-from mvgc.features.scaling import balance, column_variances, scale
+from mvgc.features.scaling import column_variances, fit_scaler
 from mvgc.ops.matrix import Matrix
+
+
+def scale(x):
+    return fit_scaler(x).transform(x)
 
 
 def test_counts_get_sublinear_tf_idf():
@@ -24,7 +30,8 @@ def test_real_values_get_standard_scores():
 
 def test_balanced_blocks_count_equally():
     rng = np.random.default_rng(0)
-    joined = balance([100 * rng.random((40, 2), np.float32), sp.csr_array(rng.random((40, 9), np.float32))])
+    blocks = {"a": 100 * rng.random((40, 2)), "b": sp.csr_array(rng.random((40, 9)))}
+    joined = GraphBatch(MultiViewGraph(features=blocks)).scaled_features
     variances = column_variances(joined)
     assert (variances[:2].sum(), variances[2:].sum()) == pytest.approx((1, 1), abs=1e-4)
 

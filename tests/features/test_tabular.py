@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import adjusted_rand_score
 
 from mvgc.errors import InputError
-from mvgc.features.scaling import balance, tf_idf
 from mvgc.features.tabular import encode_table
 
 N = 200
@@ -139,4 +139,5 @@ def test_many_columns_of_counts_are_a_bag_of_words():
     counts = np.random.default_rng(1).poisson(0.1, (N, 60))
     x = features(**{f"w{column:02d}": counts[:, column] for column in range(60)})
     assert x.dtype == np.float32
-    assert np.allclose(x, balance([tf_idf(counts)]).toarray() * np.sqrt(60), atol=1e-4)
+    weighted = TfidfTransformer(sublinear_tf=True).fit_transform(counts).toarray()
+    assert np.allclose(x, weighted * np.sqrt(60 / weighted.var(0).sum()), atol=1e-4)

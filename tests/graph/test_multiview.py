@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 import torch
+from sklearn.decomposition import PCA
 
 from mvgc import MultiViewGraph, SharedEntity
+from mvgc.data.batch import GraphBatch
 from mvgc.errors import InputError
 
 IDS = ["c", "a", "d", "b"]
@@ -115,8 +117,50 @@ def test_tables_and_matrices_side_by_side_keep_their_names_when_views_are_picked
         {"u": A, "v": A}, {"u": X * 100, "v": TABLE, "w": TABLE[["x"]]}, roles={"y": "ignore"}
     )
     assert graph.feature_names == ["u[0]", "u[1]", "v x", "w x"]
-    assert graph.features["u"].std(0) == pytest.approx([1, 1])
+    assert GraphBatch(graph).raw_features.std(0) == pytest.approx([1, 1, 1, 1])
     assert graph.select(["v"]).feature_names == ["v x", "w x"]
+
+
+def test_a_subgraph_is_the_graph_of_those_rows():
+    links = SharedEntity(np.eye(4)[:, :3])
+    table = TABLE.assign(rooms=["1", "1", "2", "4+"], label=[0, 1, 1, 2])
+    graph = MultiViewGraph({"v": A, "w": links}, {"t": table, "m": X}, roles={"rooms": "categorical"})
+    rows = [2, 1, 0]
+    views = {"v": A[rows][:, rows], "w": SharedEntity(links.incidence[rows])}
+    expected = MultiViewGraph(views, {"t": table.iloc[rows], "m": X[rows]}, roles={"rooms": "categorical"})
+    part = graph.subgraph(["d", "a", "c"])
+    assert part.fingerprint() == expected.fingerprint()
+    assert part.column_roles == graph.column_roles
+    for ids, message in [
+        (["a", "z"], "unknown node 'z'"),
+        (["a", "a"], "each once"),
+        ([True, False], "mask"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            graph.subgraph(ids)
+
+
+@pytest.mark.parametrize("form", [np.array, sp.csr_array])
+def test_a_row_of_nan_is_a_missing_node(form):
+    x = np.random.default_rng(0).normal(5, [1, 2, 3], (30, 3))
+    gappy = np.where(np.arange(30)[:, None] < 10, np.nan, x[:, 1:])
+    batch = GraphBatch(
+        MultiViewGraph({"v": np.eye(30)[::-1] * (np.arange(30) < 3)}, {"a": x[:, :1], "b": form(gappy)})
+    )
+    assert batch.in_block.sum(1).tolist() == [30, 20]
+    assert batch.in_view.nonzero()[:, 1].tolist() == [0, 1, 2, 27, 28, 29]
+    scaled = sp.csr_array(batch.scaled_features).toarray()
+    assert scaled[10:, 1:].var(0) == pytest.approx([0.5, 0.5], abs=1e-4)
+    scaled[:10, 1:] = scaled[10:, 1:].mean(0)
+    np.testing.assert_allclose(abs(batch.components(3)), abs(PCA(3).fit_transform(scaled)), atol=1e-3)
+
+
+def test_features_alone_make_a_graph():
+    graph = MultiViewGraph(features={"rna": X, "protein": TABLE})
+    assert (graph.n_nodes, graph.views) == (4, {})
+    assert list(graph.with_neighbours().views) == ["rna", "protein"]
+    with pytest.raises(InputError, match="views or features"):
+        MultiViewGraph()
 
 
 def test_the_fingerprint_sees_views_features_ids_and_labels():

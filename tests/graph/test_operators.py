@@ -6,9 +6,9 @@ import torch
 from mvgc import SharedEntity
 from mvgc.graph import edges
 from mvgc.graph.operators import EntityAdjacency, MatrixAdjacency, TwinAdjacency, as_operator
-from mvgc.graph.sampling import induced, snowball
+from mvgc.graph.sampling import snowball
 from mvgc.graph.twins import collapse_twins
-from mvgc.graph.views import as_view, from_pairs
+from mvgc.graph.views import as_view, from_pairs, induced
 from tests.support import random_view
 
 N = 90

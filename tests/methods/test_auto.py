@@ -4,8 +4,8 @@ import torch
 
 from mvgc import MultiViewGraph
 from mvgc.data.batch import GraphBatch
-from mvgc.methods.auto.block_model import RIDGE, BlockModel, _fit_compatibility
-from mvgc.methods.cluster_count import choose_n_clusters
+from mvgc.methods.selection.block_model import RIDGE, BlockModel, _fit_compatibility
+from mvgc.methods.selection.cluster_count import choose_n_clusters
 from mvgc.ops.matrix import unit_rows
 from tests.support import planted, quick_fit
 

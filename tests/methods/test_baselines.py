@@ -10,14 +10,14 @@ from omegaconf import OmegaConf
 from torch.nn import functional
 
 from mvgc import MultiViewGraph
+from mvgc.catalogue import CONF_DIR, build_method, config_of, load_dataset
 from mvgc.data.batch import GraphBatch
 from mvgc.data.synthetic import block_model
 from mvgc.errors import InputError
-from mvgc.experiment.catalogue import CONF_DIR, build_method, load_dataset, settings
 from mvgc.fit import fit
 from mvgc.methods.baselines import edge_loss, refined_graphs
 from mvgc.methods.baselines.bmgc import similarity_errors
-from mvgc.methods.baselines.inputs import node_features
+from mvgc.methods.inputs import node_features
 from mvgc.ops.kmeans import kmeans
 from mvgc.ops.matrix import to_tensor, unit_rows
 from mvgc.ops.randomness import seeded
@@ -38,7 +38,7 @@ def fixed_seed():
 
 
 def method(name, **changes):
-    return build_method(settings("method", name, changes))
+    return build_method(config_of("method", name, changes))
 
 
 def prepared(name, batch=BATCH, **changes):
@@ -196,7 +196,7 @@ def test_bmgc_similarity_errors_need_no_pairs():
 def test_bmgc_aligns_each_view_with_the_dominant_one(dominant):
     model = prepared("bmgc", GraphBatch(MultiViewGraph(dict.fromkeys("abc", DENSE[0]), X)), temperature=0.5)
     model.dominant.fill_(dominant)
-    z = torch.randn(3, N, model.latent)
+    z = torch.randn(3, N, model.settings.latent)
     projected = [functional.normalize(head(codes)) for head, codes in zip(model.heads, z, strict=True)]
     logits = [projected[dominant] @ projected[v].T / 0.5 for v in range(3) if v != dominant]
     both_ways = [functional.cross_entropy(way, torch.arange(N)) for each in logits for way in (each, each.T)]
@@ -234,7 +234,7 @@ def test_dualgr_is_refused_on_a_large_graph():
 
 @pytest.mark.parametrize("name", BASELINES)
 def test_every_setting_is_checked(name):
-    for key in settings("method", name).keys() - {"_target_", "name"}:
+    for key in config_of("method", name).keys() - {"_target_", "name"}:
         for bad in (-2, "many"):
             with pytest.raises(InputError, match=key):
                 prepared(name, **{key: bad})

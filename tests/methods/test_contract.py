@@ -8,9 +8,10 @@ import pytest
 import scipy.sparse as sp
 
 from mvgc import MultiViewGraph, SharedEntity
+from mvgc.catalogue import choices
 from mvgc.data.synthetic import block_model
-from mvgc.experiment.catalogue import build_method, choices, settings
 from mvgc.fit import fit
+from tests.support import shortened
 
 pytestmark = pytest.mark.parametrize("name", choices("method"))
 
@@ -38,14 +39,6 @@ AWKWARD = {
     "weighted edges": (MultiViewGraph({"a": A * RNG.lognormal(8, 3, (N, N)), "b": B * 1e-6}, X), K),
     "nearly a cluster per node": (MultiViewGraph({"a": A[:9, :9], "b": B[:9, :9]}, X[:9]), 8),
 }
-
-
-def shortened(name, epochs):
-    """The method with at most this many epochs, and its stages shortened in proportion."""
-    config = settings("method", name)
-    share = min(1, epochs / max(1, config.get("epochs", 0)))
-    timed = [key for key in config if key.endswith(("epochs", "_from", "_interval")) and config[key]]
-    return build_method(config | {key: max(1, round(config[key] * share)) for key in timed})
 
 
 def quick_fit(name, graph, n_clusters=K, **options):

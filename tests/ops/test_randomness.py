@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from mvgc.ops.randomness import dropout, seeded
+from mvgc.ops.randomness import dropout, seeded, stream
 
 
 @pytest.mark.parametrize("drop", [0.1, 0.5, 0.9])
@@ -12,10 +12,11 @@ def test_dropout_drops_its_share_everywhere_and_keeps_the_mean(drop):
     assert kept.mean() == pytest.approx(1, abs=0.03)
 
 
-def test_seeded_repeats_and_restores():
+@pytest.mark.parametrize("globally", [False, True])
+def test_seeded_repeats_and_restores(globally):
     before, draws = torch.get_rng_state(), []
     for seed in (0, 0, 1):
-        with seeded(seed, torch.device("cpu")):
-            draws.append(torch.rand(3).tolist())
+        with seeded(seed, torch.device("cpu"), globally):
+            draws.append(torch.rand(3, generator=None if globally else stream()).tolist())
     assert draws[0] == draws[1] != draws[2]
     assert torch.equal(before, torch.get_rng_state())

@@ -16,12 +16,14 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from mvgc.report import contents, gallery, spreadsheet
+from mvgc.report import contents
 from mvgc.report.cli import main
 from mvgc.report.collection import collect
 from mvgc.report.comparison import compare
-from mvgc.report.layout import sample_nodes, t_sne
+from mvgc.report.explanation import spreadsheet
 from mvgc.report.markup import print_tables, to_latex
+from mvgc.report.plots import gallery
+from mvgc.report.plots.maps import sample_nodes, t_sne
 from mvgc.report.tables import Table, comparison_tables
 from tests.report.fake_runs import write_run, write_sweep
 

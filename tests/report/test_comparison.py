@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from itertools import combinations
 
@@ -8,13 +9,13 @@ import pytest
 import yaml
 from sklearn.metrics import adjusted_rand_score
 
+from mvgc.catalogue import CONF_DIR
 from mvgc.errors import InputError
-from mvgc.experiment.catalogue import CONF_DIR
 from mvgc.report.collection import collect
 from mvgc.report.comparison import compare
+from mvgc.report.comparison.published import published_figures
+from mvgc.report.comparison.sensitivity import find_studies
 from mvgc.report.markup import to_markdown
-from mvgc.report.published import published_figures
-from mvgc.report.sensitivity import find_studies
 from mvgc.report.tables import comparison_tables
 from tests.report.fake_runs import scores, write_run
 
@@ -29,7 +30,7 @@ def compared(folder, **options):
 
 
 def markdown(folder):
-    return to_markdown(comparison_tables(compared(folder)))
+    return re.sub(" +", " ", to_markdown(comparison_tables(compared(folder))))
 
 
 def ranks(folder):
@@ -104,7 +105,7 @@ def test_jobs_without_a_result_are_listed(tmp_path, add):
         ),
         "waiting/config.yaml": "{method: {name: ngce}, dataset: {name: yelp}, seed: 2}",
         "cut/result.json": json.dumps(good)[:50],
-        "newer/result.json": json.dumps(good | {"format_version": 2}),
+        "newer/result.json": json.dumps(good | {"format_version": 99}),
         "foreign/result.json": "[]",
         "wordy/result.json": json.dumps(good | {"metrics": {"acc": "high"}}),
         ".cache/result.json": "{}",

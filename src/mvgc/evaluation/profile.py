@@ -58,18 +58,18 @@ def _describing_columns(graph: MultiViewGraph) -> Iterator[_Columns]:
     if graph.table is not None:
         yield from _table_columns(graph.table, graph.column_roles)
     texts = tuple(f"{column}: " for column, role in graph.column_roles.items() if role == "text")
-    start, all_names = 0, graph.feature_names
-    for block, x in graph.feature_blocks.items():
-        numbered = [f"{block}[{index}]" for index in range(x.shape[1])]
-        names = all_names[start : start + len(numbered)] if all_names else numbered
-        start += len(numbered)
-        if names != numbered:
+    for block_name, block in graph.blocks.items():
+        x, names = block.values, graph.column_names(block_name)
+        if block_name in graph.tables:
             words = [index for index, name in enumerate(names) if name.startswith(texts)]
             yield _Columns("term", sp.csr_array(x[:, words] > 0), [{"name": names[index]} for index in words])
         elif is_bag_of_words(x):
             yield _Columns("term", sp.csr_array(x > 0), [{"name": name} for name in names])
         else:
-            yield _Columns("numeric", x, [{"name": name} for name in names])
+            known = (
+                x if block.present.all() or sp.issparse(x) else np.where(block.present[:, None], x, np.nan)
+            )
+            yield _Columns("numeric", known, [{"name": name} for name in names])
 
 
 def _table_columns(table: pd.DataFrame, roles: dict[str, str]) -> Iterator[_Columns]:

@@ -2,48 +2,28 @@
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+from sklearn.metrics.cluster import contingency_matrix
 
-from mvgc.ops.matching import contingency, matched_accuracy
+from mvgc.ops.matching import matched_accuracy
 
 
 def supervised_scores(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     """ACC, NMI, ARI and macro-F1 on the labelled nodes, and the ACC that one big cluster would get."""
-    labelled = truth >= 0
-    table = contingency(truth[labelled], predicted[labelled])
+    truth, predicted = truth[truth >= 0], predicted[truth >= 0]
+    counts = contingency_matrix(truth, predicted)
     return {
-        "acc": matched_accuracy(table),
-        "nmi": normalised_mutual_information(table),
-        "ari": adjusted_rand_index(table),
-        "f1": macro_f1(table),
-        "largest_class_share": float(table.sum(1).max() / table.sum()),
+        "acc": matched_accuracy(counts),
+        "nmi": float(normalized_mutual_info_score(truth, predicted)),
+        "ari": float(adjusted_rand_score(truth, predicted)),
+        "f1": macro_f1(counts),
+        "largest_class_share": float(counts.sum(1).max() / counts.sum()),
     }
 
 
-def normalised_mutual_information(table: np.ndarray) -> float:
-    """Mutual information over the mean of the two entropies."""
-    both = _entropy(table.sum(0)) + _entropy(table.sum(1))
-    return float(np.clip(2 * (both - _entropy(table)) / both, 0, 1)) if both else 1.0
-
-
-def adjusted_rand_index(table: np.ndarray) -> float:
-    together, in_class, in_cluster = _pairs(table), _pairs(table.sum(1)), _pairs(table.sum(0))
-    expected = in_class * in_cluster / max(1, _pairs(table.sum()))
-    room = (in_class + in_cluster) / 2 - expected
-    return (together - expected) / room if room else 1.0
-
-
-def macro_f1(table: np.ndarray) -> float:
+def macro_f1(counts: np.ndarray) -> float:
     """The mean over classes of the F1 with the cluster that ACC pairs it with; 0 for a class with none."""
-    f1 = 2 * table / (table.sum(1, keepdims=True) + table.sum(0))
+    f1 = 2 * counts / (counts.sum(1, keepdims=True) + counts.sum(0))
     # Among pairings of equal accuracy take the best F1, so that the clusters' numbering cannot matter.
-    pairing = linear_sum_assignment(table + f1 / (2 * len(table)), maximize=True)
-    return float(f1[pairing].sum() / len(table))
-
-
-def _entropy(counts: np.ndarray) -> float:
-    shares = counts[counts > 0] / counts.sum()
-    return float(-(shares * np.log(shares)).sum())
-
-
-def _pairs(counts: np.ndarray) -> float:
-    return float((counts * (counts - 1.0) / 2).sum())
+    pairing = linear_sum_assignment(counts + f1 / (2 * len(counts)), maximize=True)
+    return float(f1[pairing].sum() / len(counts))

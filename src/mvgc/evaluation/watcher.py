@@ -5,26 +5,30 @@ from typing import Any
 
 import numpy as np
 import torch
-from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning import LightningModule, Trainer
 
 from mvgc.data.batch import GraphBatch
-from mvgc.evaluation.history import History
 from mvgc.evaluation.supervised import supervised_scores
 from mvgc.methods.base import Method
-from mvgc.ops.randomness import seeded
+from mvgc.training.history import EndOfEpoch, History, is_last_epoch
 
 WATCHED = ("acc", "nmi", "ari", "f1")
 SNAPSHOT_NODES = 1000
 
 
-class Watcher(Callback):
+class Watcher(EndOfEpoch):
     """Every `interval` epochs, cluster the current model and score it, on a random stream of its own.
 
     With `snapshots` it also keeps the embedding of a fixed sample of nodes, `snapshot_nodes`.
     """
 
     def __init__(
-        self, history: History, labels: np.ndarray | None, interval: int, snapshots: bool, seed: int
+        self,
+        history: History,
+        labels: np.ndarray | None,
+        interval: int,
+        snapshots: bool,
+        seed: int,
     ):
         self.history, self.labels, self.interval, self.seed = history, labels, interval, seed
         self.keeps_snapshots = snapshots
@@ -36,7 +40,7 @@ class Watcher(Callback):
         if not self.interval or (self.labels is None and not self.keeps_snapshots):
             return
         started, was_training = time.perf_counter(), method.training
-        with seeded(self.seed, batch.device), torch.no_grad():
+        with method.seeded(self.seed, batch.device), torch.no_grad():
             embedding = method.eval().embed(batch)
             if self.labels is not None and embedding.isfinite().all():
                 scores = supervised_scores(self.labels, method.partition(embedding).labels.cpu().numpy())
@@ -48,13 +52,11 @@ class Watcher(Callback):
         method.train(was_training)
         self.seconds += time.perf_counter() - started
 
-    def on_train_batch_end(
-        self, trainer: Trainer, method: LightningModule, _: Any, batch: Any, __: int
-    ) -> None:
+    def on_train_epoch_end(self, trainer: Trainer, method: LightningModule) -> None:
         assert isinstance(method, Method)
         epoch = trainer.current_epoch + 1
-        if self.interval and (epoch % self.interval == 0 or epoch == method.epochs):
-            self.look(method, batch, epoch)
+        if self.interval and (epoch % self.interval == 0 or is_last_epoch(trainer)):
+            self.look(method, trainer.train_dataloader.dataset[0], epoch)  # type: ignore[union-attr]
 
     def stacked_snapshots(self) -> dict[str, np.ndarray] | None:
         if not self.snapshots:

@@ -9,8 +9,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from mvgc.experiment.folder import atomic
 from mvgc.experiment.plan import digest
+from mvgc.storage.layout import atomic
 
 
 def remembered(folder: Path | None, key: Any, compute: Callable[[], Any]) -> Any:

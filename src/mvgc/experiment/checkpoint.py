@@ -1,23 +1,23 @@
 """Checkpoints: periodic, on a signal, and at the end of training."""
 
 import time
+import zipfile
 from contextlib import ExitStack
 from pathlib import Path
 
 import torch
 from pytorch_lightning import LightningModule, Trainer
-from pytorch_lightning.callbacks import Checkpoint
 
-from mvgc.errors import InputError
-from mvgc.experiment.folder import atomic
+from mvgc.errors import InputError, require
 from mvgc.experiment.interruption import Interruption, handled_by
+from mvgc.storage.layout import atomic
+from mvgc.training.history import EndOfEpoch, is_last_epoch
+
+PARTS = {"state_dict", "optimizer_states", "loops", "history", "progress"}
 
 
-class Checkpointer(Checkpoint):
-    """Saves between epochs only, which is what makes a resumed run exact.
-
-    Lightning calls a `Checkpoint` after every other hook of the epoch.
-    """
+class Checkpointer(EndOfEpoch):
+    """Saves between epochs only, which is what makes a resumed run exact."""
 
     def __init__(self, path: Path, seconds: float, interruption: Interruption) -> None:
         self.path, self.seconds, self.interruption = path, seconds, interruption
@@ -28,7 +28,13 @@ class Checkpointer(Checkpoint):
         if not self.path.exists():
             return 0
         try:
-            return torch.load(self.path, map_location="meta", weights_only=True)["epoch"] + 1
+            # torch writes a checksum for each tensor, but does not check it.
+            with zipfile.ZipFile(self.path) as archive:
+                for part in archive.namelist():
+                    archive.read(part)
+            saved = torch.load(self.path, map_location="cpu", weights_only=True, mmap=True)
+            require(saved.keys() >= PARTS, "A part is missing.")
+            return saved["epoch"] + 1
         except Exception:
             raise InputError(
                 f"{self.path} is damaged, or holds more than weights. Delete it to start the run again."
@@ -41,9 +47,8 @@ class Checkpointer(Checkpoint):
         self._signals.enter_context(handled_by(self.interruption))
 
     def on_train_epoch_end(self, trainer: Trainer, method: LightningModule) -> None:
-        last = trainer.current_epoch + 1 == trainer.max_epochs
         stopping = self.interruption.received
-        if last or stopping or time.monotonic() - self._saved_at >= self.seconds:
+        if is_last_epoch(trainer) or stopping or time.monotonic() - self._saved_at >= self.seconds:
             with atomic(self.path) as partial:
                 trainer.save_checkpoint(partial, weights_only=False)
             self._saved_at = time.monotonic()

@@ -21,14 +21,14 @@ from hydra.core.utils import env_override
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from mvgc.catalogue import CONF_DIR, SWEEP_DIR, register_settings
 from mvgc.experiment import display
-from mvgc.experiment.catalogue import CONF_DIR, SWEEP_DIR
-from mvgc.experiment.folder import FAILURE, RESULT
 from mvgc.experiment.interruption import Interrupted, Interruption, handled_by
 from mvgc.experiment.plan import Plan, make_plan
 from mvgc.experiment.sweep import Sweep, at_work, stop_jobs
 from mvgc.experiment.tracking import sync_hint
 from mvgc.experiment.usage import explain, help_text, quote_text
+from mvgc.storage.layout import FAILURE, RESULT
 
 
 def main() -> None:
@@ -61,6 +61,7 @@ def main() -> None:
 def register_configs() -> None:
     """Offer the named sweeps as the group `multirun`, and `${token:}` for a folder name that no other has."""
     OmegaConf.register_new_resolver("token", lambda: secrets.token_hex(3), use_cache=True, replace=True)
+    register_settings()
     for path in SWEEP_DIR.glob("*.yaml"):
         ConfigStore.instance().store(path.stem, OmegaConf.load(path), group="multirun", package="_global_")
 

@@ -1,4 +1,4 @@
-"""The run folder: which run it belongs to, and files that appear whole or not at all."""
+"""The run folder: which run it belongs to."""
 
 import json
 import os
@@ -14,11 +14,7 @@ from omegaconf import OmegaConf
 
 from mvgc.errors import InputError
 from mvgc.experiment.plan import Plan
-
-OWNER, CONFIG, RESULT, FAILURE = "run.json", "config.yaml", "result.json", "failure.json"
-ASSIGNMENTS, EMBEDDING, HISTORY = "assignments.csv", "embedding.npy", "history.csv"
-CHECKPOINT, SNAPSHOTS = "checkpoint.ckpt", "snapshots.npz"
-WORTH_KEEPING = (RESULT, CHECKPOINT, ASSIGNMENTS, EMBEDDING, HISTORY, SNAPSHOTS)
+from mvgc.storage.layout import CONFIG, FAILURE, OWNER, RESULT, WORTH_KEEPING, atomic, write_json
 
 
 class FolderTaken(InputError):
@@ -46,28 +42,10 @@ def claim(plan: Plan, fingerprint: str | None) -> Iterator[Path]:
 
 def run_id(folder: Path) -> str:
     """What tracking calls the run, through all its restarts."""
-    return read_json(folder / OWNER)["id"]
+    return _read_json(folder / OWNER)["id"]
 
 
-@contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """A place to write, which becomes `path` once the writing has succeeded."""
-    partial = path.with_name(f".partial-{path.name}")
-    try:
-        yield partial
-        with partial.open("r+b") as file:
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def write_json(path: Path, content: dict[str, Any]) -> None:
-    with atomic(path) as partial:
-        partial.write_text(json.dumps(content, indent=2) + "\n")
-
-
-def read_json(path: Path) -> dict[str, Any]:
+def _read_json(path: Path) -> dict[str, Any]:
     try:
         return json.loads(path.read_bytes())
     except ValueError:
@@ -87,7 +65,7 @@ def _locked(folder: Path, wait: bool) -> Iterator[None]:
 
 
 def _owner(folder: Path) -> dict[str, Any]:
-    return read_json(folder / OWNER) if (folder / OWNER).exists() else {}
+    return _read_json(folder / OWNER) if (folder / OWNER).exists() else {}
 
 
 def _obstacle(folder: Path, plan: Plan, fingerprint: str | None) -> str | None:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib.util import find_spec
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
-from pytorch_lightning.loggers import CSVLogger, Logger
+from pytorch_lightning.loggers import CSVLogger, Logger, TensorBoardLogger
 
+from mvgc.errors import require
 from mvgc.experiment.folder import run_id
 from mvgc.experiment.plan import LABELLED_OBJECTIVES, Plan
 from mvgc.experiment.tracking import tolerated, wandb_run
@@ -27,29 +29,53 @@ class WandbCurves(Logger):
 
     def __init__(self, run: Run) -> None:
         super().__init__()
-        self.run, self._working = run, True
+        self.experiment, self._working = run, True
 
     def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
         if self._working:
             self._working = False
             with tolerated():
-                self.run.log(dict(metrics), step=step, commit=True)
+                self.experiment.log(dict(metrics), step=step, commit=True)
                 self._working = True
 
     def log_hyperparams(self, *_: Any, **__: Any) -> None:
         """The run was opened with the whole config."""
 
-    def log_result(self, result: Mapping[str, Any], objective: str) -> None:
+
+def log_result(logger: Logger | None, result: Mapping[str, Any], objective: str) -> None:
+    final = summary(result, objective)
+    if isinstance(logger, WandbCurves):
         with tolerated():
-            self.run.summary.update(summary(result, objective))
+            logger.experiment.summary.update(final)
+    elif isinstance(logger, TensorBoardLogger):
+        scores = {f"final/{name}": value for name, value in final.items() if value is not None}
+        logger.log_metrics(scores, step=result["epochs"])
+
+
+def opened_logger(plan: Plan, folder: Path, fingerprint: str | None) -> AbstractContextManager[Logger | None]:
+    name = plan.config["logger"]["name"]
+    if name == "wandb":
+        return _wandb(plan, folder, fingerprint)
+    if name == "tensorboard":
+        require(
+            find_spec("tensorboard"),
+            "logger=tensorboard needs an optional extra. In mvgc's folder, run: pip install '.[tensorboard]'",
+        )
+        return _finalised(TensorBoardLogger(folder, name="tensorboard", version=""))
+    return _finalised(CSVLogger(folder, name="csv")) if name == "csv" else nullcontext()
 
 
 @contextmanager
-def opened_logger(plan: Plan, folder: Path, fingerprint: str | None) -> Iterator[Logger | None]:
+def _finalised(logger: Logger) -> Iterator[Logger]:
+    try:
+        yield logger
+    finally:
+        logger.finalize("finished")
+
+
+@contextmanager
+def _wandb(plan: Plan, folder: Path, fingerprint: str | None) -> Iterator[Logger | None]:
     settings = plan.config["logger"]
-    if settings["name"] != "wandb":
-        yield CSVLogger(folder, name="csv") if settings["name"] == "csv" else None
-        return
     with wandb_run(
         folder,
         settings["mode"],

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Mapping
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,24 @@ from hydra.conf import HydraConf
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from mvgc import catalogue
 from mvgc.errors import InputError, require, require_between, require_choice, require_counts
-from mvgc.experiment import catalogue
 from mvgc.experiment.tracking import MODES
 
 LABEL_FREE_OBJECTIVES = ("modularity", "silhouette")
 LABELLED_OBJECTIVES = ("acc", "nmi", "ari", "f1")
+TOP_LEVEL = (
+    "dataset",
+    "evaluation",
+    "logger",
+    "method",
+    "n_clusters",
+    "objective",
+    "perturb",
+    "preset",
+    "seed",
+    "trainer",
+)
 # The trainer's settings that say how a run goes about its work, and not what it computes.
 HOUSEKEEPING = ("accelerator", "devices", "max_epochs", "enable_progress_bar", "checkpoint_seconds")
 
@@ -27,15 +39,20 @@ class Plan:
     """One run to make.
 
     Attributes:
+        changes: The method's settings that differ from its YAML file and preset, as they would be typed.
         folder: The run's folder, or the sweep's if the job is to name its own inside it.
         sweep: The folder of the sweep that the run is a job of.
     """
 
     config: dict[str, Any]
     preset: str | None
-    variant: str
+    changes: dict[str, str]
     folder: Path
     sweep: Path | None
+
+    @property
+    def variant(self) -> str:
+        return ",".join(f"{key}={value}" for key, value in self.changes.items()) or "default"
 
     @property
     def heading(self) -> dict[str, Any]:
@@ -61,6 +78,9 @@ class Plan:
     def deciding_config(self) -> dict[str, Any]:
         """The settings that decide the result, the seed aside."""
         trainer = {key: value for key, value in self.config["trainer"].items() if key not in HOUSEKEEPING}
+        trainer = {
+            key: value for key, value in trainer.items() if value or key not in ("callbacks", "scheduler")
+        }
         deciding = {key: self.config[key] for key in ("method", "dataset", "perturb", "n_clusters")}
         return deciding | ({"trainer": trainer} if trainer else {})
 
@@ -82,6 +102,7 @@ def digest(*values: Any) -> str:
 
 def make_plan(composed: DictConfig, hydra: HydraConf) -> Plan:
     config: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+    _drop_variables(config, str(OmegaConf.to_container(composed)))
     try:
         _check(config)
     except KeyError as missing:
@@ -95,12 +116,30 @@ def make_plan(composed: DictConfig, hydra: HydraConf) -> Plan:
     sources.append(catalogue.CONF_DIR)
     # A run folder's config.yaml, given as the whole config, names its preset in a key.
     preset = _preset(hydra.runtime.choices.get("preset") or config.pop("preset", None), hydra, sources)
-    files = [_files("method", sources).get(hydra.runtime.choices.get("method") or method["name"])]
-    files.append(_files("preset", sources).get(preset or "none"))
-    usual = {key: value for file in files if file for key, value in catalogue.read(file).items()}
+    usual = _usual(hydra.runtime.choices.get("method") or method["name"], preset, sources, composed)
+    changed = sorted(
+        key for key in method.keys() - {"_target_", "name"} if usual.get(key, ...) != method[key]
+    )
 
     sweep = Path(hydra.sweep.dir).absolute() if hydra.mode == RunMode.MULTIRUN else None
-    return Plan(config, preset, _variant(method, usual), Path(hydra.runtime.output_dir), sweep)
+    return Plan(
+        config,
+        preset,
+        {key: _as_typed(method[key]) for key in changed},
+        Path(hydra.runtime.output_dir),
+        sweep,
+    )
+
+
+def _drop_variables(config: dict[str, Any], unresolved: str) -> None:
+    """A top-level key of the user's own is there to be referred to, as `${width}`. Any other is a mistake."""
+    for key in [key for key in config if key not in TOP_LEVEL]:
+        require(
+            re.search(rf"\$\{{([\w.]+:)?\s*\.*{re.escape(str(key))}\b", unresolved),
+            f"Nothing reads the key {key!r}. Remove it, or put it in its section, as in method.{key} or "
+            f"trainer.{key}. The top-level keys are: {', '.join(TOP_LEVEL)}.",
+        )
+        del config[key]
 
 
 def _check(config: dict[str, Any]) -> None:
@@ -121,6 +160,8 @@ def _check(config: dict[str, Any]) -> None:
     require_choice("objective", config["objective"], LABEL_FREE_OBJECTIVES + LABELLED_OBJECTIVES)
     if evaluation["interval"] != "auto":
         require_counts(0, **{"evaluation.interval, unless it is auto,": evaluation["interval"]})
+    for key in evaluation:
+        require_choice("key of evaluation", key, ("interval", "oracle", "snapshots"))
     for key in ("oracle", "snapshots"):
         require(isinstance(evaluation[key], bool), f"evaluation.{key} must be true or false.")
         require(
@@ -151,10 +192,13 @@ def _preset(choice: str | None, hydra: HydraConf, sources: list[Path]) -> str | 
     return choice if choice in known and choice != "none" else None
 
 
-def _variant(method: Mapping[str, Any], usual: Mapping[str, Any]) -> str:
-    changed = {key: value for key, value in method.items() if key not in usual or usual[key] != value}
-    listed = [f"{key}={_as_typed(changed[key])}" for key in sorted(changed.keys() - {"_target_", "name"})]
-    return ",".join(listed) or "default"
+def _usual(name: str, preset: str | None, sources: list[Path], run: DictConfig) -> Any:
+    """The method's settings by its YAML file and preset alone, with references resolved as in this run."""
+    if name not in _files("method", sources):
+        return {}
+    usual = catalogue.compose([f"method={name}", f"preset={preset or 'none'}"], sources)
+    within: Any = OmegaConf.to_container(run)
+    return OmegaConf.to_container(OmegaConf.create(within | {"method": usual.method}).method, resolve=True)
 
 
 def _as_typed(value: Any) -> str:

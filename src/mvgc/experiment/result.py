@@ -3,25 +3,41 @@
 import platform
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 
 from mvgc.evaluation.profile import cluster_profiles
-from mvgc.experiment.folder import ASSIGNMENTS, EMBEDDING, HISTORY, SNAPSHOTS, atomic
 from mvgc.experiment.plan import LABELLED_OBJECTIVES, Plan
-from mvgc.fit import Clustering
 from mvgc.graph.multiview import MultiViewGraph
+from mvgc.model.clustering import Clustering
+from mvgc.model.file import save
+from mvgc.storage.layout import (
+    ASSIGNMENT_COLUMNS,
+    ASSIGNMENTS,
+    EMBEDDING,
+    FORMAT_VERSION,
+    HISTORY,
+    MODEL,
+    SNAPSHOTS,
+    atomic,
+)
 
-FORMAT_VERSION = 1
 LIBRARIES = ("mvgc", "torch", "pytorch-lightning", "numpy", "scipy", "hydra-core")
 
 
+def write_assignments(
+    file: Path | TextIO, ids: np.ndarray, labels: np.ndarray, confidence: np.ndarray
+) -> None:
+    columns = dict(zip(ASSIGNMENT_COLUMNS, (ids, labels, confidence), strict=True))
+    pd.DataFrame(columns).round({"confidence": 6}).to_csv(file, index=False)
+
+
 def write_arrays(folder: Path, graph: MultiViewGraph, clustering: Clustering) -> None:
-    assignments = {"node": graph.node_ids, "cluster": clustering.labels, "confidence": clustering.confidence}
     with atomic(folder / ASSIGNMENTS) as partial:
-        pd.DataFrame(assignments).round({"confidence": 6}).to_csv(partial, index=False)
+        write_assignments(partial, graph.node_ids, clustering.labels, clustering.confidence)
+    save(clustering, folder / MODEL)
     with atomic(folder / EMBEDDING) as partial:
         np.save(partial, clustering.embedding)
     with atomic(folder / HISTORY) as partial:
@@ -37,6 +53,7 @@ def describe(plan: Plan, graph: MultiViewGraph, fingerprint: str, clustering: Cl
     return {
         "format_version": FORMAT_VERSION,
         **plan.heading,
+        "changes": plan.changes,
         "data_fingerprint": fingerprint,
         "config": plan.deciding_config,
         "selected_with_labels": plan.selected_with_labels,

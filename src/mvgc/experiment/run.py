@@ -8,24 +8,27 @@ from typing import Any
 
 from pytorch_lightning.loggers import Logger
 
+from mvgc.catalogue import build_graph, build_method
 from mvgc.errors import MvgcError, require
 from mvgc.experiment import display
 from mvgc.experiment.cache import Preprocessing, remembered, source_state
-from mvgc.experiment.catalogue import build_graph, build_method
 from mvgc.experiment.checkpoint import Checkpointer
-from mvgc.experiment.folder import CHECKPOINT, FAILURE, RESULT, FolderTaken, claim, read_json, write_json
+from mvgc.experiment.folder import FolderTaken, claim
 from mvgc.experiment.interruption import Interrupted, Interruption
-from mvgc.experiment.loggers import WandbCurves, opened_logger
+from mvgc.experiment.loggers import log_result, opened_logger
 from mvgc.experiment.peak_memory import PeakMemory
 from mvgc.experiment.plan import Plan
 from mvgc.experiment.progress import ProgressBar
 from mvgc.experiment.result import describe, write_arrays
 from mvgc.experiment.sweep import Sweep, scratch_folder
 from mvgc.experiment.tracking import sync_hint
-from mvgc.fit import Clustering, fit
+from mvgc.experiment.trainer_options import trainer_options
+from mvgc.fit import fit
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.graph.perturbation import perturb
 from mvgc.methods.base import Method
+from mvgc.model.clustering import Clustering
+from mvgc.storage.layout import CHECKPOINT, FAILURE, RESULT, read_result, write_json
 
 WATCHED_EPOCHS = 5
 # Each watched epoch costs a k-means, so a graph larger than this has only its first and last watched.
@@ -49,9 +52,8 @@ def run(plan: Plan, interruption: Interruption) -> dict[str, Any]:
                     interruption.deferred = True
                     result["peak_memory_mb"] = memory.megabytes()
                     write_json(folder / RESULT, result)
-                    if isinstance(logger, WandbCurves):
-                        logger.log_result(result, plan.config["objective"])
-            result = read_json(folder / RESULT)
+                    log_result(logger, result, plan.config["objective"])
+            result = read_result(folder)
     _conclude(plan, folder, result, finished)
     interruption.check()
     return result
@@ -106,14 +108,14 @@ def _fit(
     logger: Logger | None,
     interruption: Interruption,
 ) -> Clustering:
-    config, trainer = plan.config, dict(plan.config["trainer"])
-    del trainer["max_epochs"]
-    checkpointer = Checkpointer(folder / CHECKPOINT, trainer.pop("checkpoint_seconds"), interruption)
+    config, trainer = plan.config, plan.config["trainer"]
+    callbacks, options = trainer_options(trainer, folder)
+    checkpointer = Checkpointer(folder / CHECKPOINT, trainer["checkpoint_seconds"], interruption)
     if done := checkpointer.saved_epochs():
         display.say(f"Resuming {plan.name} after epoch {done}.")
     bar = ProgressBar()
     # Workers share one terminal, or have none.
-    show_bar = trainer.pop("enable_progress_bar") and Sweep.current is not None
+    show_bar = trainer["enable_progress_bar"] and Sweep.current is not None
     cache = Preprocessing(scratch_folder(), (fingerprint, config["perturb"]))
     with bar.shown(keep=not plan.sweep) if show_bar else nullcontext():
         return fit(
@@ -123,12 +125,12 @@ def _fit(
             config["seed"],
             watch_interval=_watch_interval(config["evaluation"], method.epochs, graph.n_nodes),
             snapshots=config["evaluation"]["snapshots"],
-            callbacks=[bar, checkpointer],
+            callbacks=[bar, *callbacks, checkpointer],
             logger=logger,
             checkpoint=checkpointer.path if done else None,
             cache=cache,
             clock=cache.clock,
-            **trainer,
+            **options,
         )
 
 

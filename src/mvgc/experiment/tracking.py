@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 MODES = ("auto", "online", "offline", "disabled")
 
-SETTINGS: dict[str, Any] = {
+WANDB_OPTIONS: dict[str, Any] = {
     "init_timeout": 15,
     "finish_timeout": 30,
     "silent": True,
@@ -81,7 +81,7 @@ def _start(folder: Path, mode: str, options: dict[str, Any]) -> Run:
     def init(mode: Literal["online", "offline", "disabled"]) -> Run:
         # Only the service can resume a run. Offline parts share an id, and are joined when they are synced.
         resume: Any = "allow" if mode == "online" and options.get("id") else None
-        settings = wandb.Settings(**SETTINGS)
+        settings = wandb.Settings(**WANDB_OPTIONS)
         return wandb.init(
             dir=folder, mode=mode, resume=resume, reinit="create_new", settings=settings, **options
         )

@@ -8,8 +8,8 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf import DictConfig
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 
+from mvgc.catalogue import SWEEP_DIR, choices
 from mvgc.errors import MvgcError
-from mvgc.experiment.catalogue import SWEEP_DIR, choices
 
 EXTRAS = {"joblib": "parallel", "submitit_slurm": "slurm", "submitit_local": "slurm", "optuna": "search"}
 PATH_KEYS = ("dataset.path", "hydra.run.dir", "hydra.sweep.dir")
@@ -44,7 +44,8 @@ Options:
   --config-dir DIR        Add your own methods, datasets, presets and sweeps
   --hydra-help            Hydra's other options
 
-mvgc-report FOLDER describes a run, or compares many."""
+mvgc-report FOLDER describes a run, or compares many.
+mvgc-predict RUN PATH assigns new nodes to a run's clusters."""
 
 
 def help_text() -> str:

@@ -50,6 +50,15 @@ def read_column(column: pd.Series, asked: str | None, notation: Notation) -> tup
     return role, values
 
 
+def read_as(column: pd.Series, role: str, notation: Notation, lenient: bool) -> pd.Series:
+    """The cells of a column whose role is known. If `lenient`, a word among numbers is an empty cell."""
+    values = _interpret(column, role, notation)[1]
+    if role == "numeric" and not lenient and values.hasnans:
+        problem = "is not a number or date, as this column was in the fit. Correct the cell or empty it."
+        refuse_first(column, without_missing(tidy_text(column)).notna() & values.isna(), problem)
+    return values
+
+
 def _interpret(column: pd.Series, asked: str | None, notation: Notation) -> tuple[str, pd.Series]:
     if asked in ("categorical", "text"):
         return asked, _as_text(column)

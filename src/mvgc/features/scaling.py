@@ -1,12 +1,62 @@
-"""Put raw feature columns on one scale."""
+"""Put raw feature columns on one scale. Each step is fitted once, and then transforms any rows."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from dataclasses import dataclass
+from typing import Self, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
 FeatureMatrix: TypeAlias = np.ndarray | sp.csr_array
+
+
+@dataclass(frozen=True, eq=False)
+class TfIdf:
+    """Counts above 1 damped by a logarithm, rare columns weighted up, and rows at unit length.
+
+    scikit-learn's would turn a frequency below 1/e negative, and change the fingerprints of stored runs.
+    """
+
+    rarity: np.ndarray
+
+    @classmethod
+    def fit(cls, x: FeatureMatrix) -> Self:
+        rows_with = np.asarray((x != 0).sum(0))
+        return cls((np.log((1 + x.shape[0]) / (1 + rows_with)) + 1).astype(np.float32))
+
+    def transform(self, x: FeatureMatrix) -> sp.csr_array:
+        x = sp.csr_array(x, dtype=np.float32, copy=True)
+        x.eliminate_zeros()
+        x.data = np.minimum(x.data, 1 + np.log(np.maximum(x.data, 1))) * self.rarity[x.indices]
+        x.data /= np.repeat(np.sqrt(x.power(2).sum(1)), np.diff(x.indptr))
+        return x
+
+
+@dataclass(frozen=True, eq=False)
+class StandardScores:
+    """Columns at unit variance. Dense ones are centred too; sparse ones have no `mean`, and stay sparse."""
+
+    mean: np.ndarray | None
+    spread: np.ndarray
+
+    @classmethod
+    def fit(cls, x: FeatureMatrix) -> Self:
+        mean = None if isinstance(x, sp.sparray) else x.mean(0, dtype=np.float64).astype(x.dtype)
+        spread = np.sqrt(column_variances(x if mean is None else x - mean))
+        return cls(mean, np.where(spread > 0, spread, 1))
+
+    def transform(self, x: FeatureMatrix) -> FeatureMatrix:
+        if self.mean is None:
+            return sp.csr_array(sp.csr_array(x).multiply(1 / self.spread), dtype=np.float32)
+        scores = (x.toarray() if isinstance(x, sp.sparray) else x) - self.mean
+        return np.divide(scores, self.spread.astype(scores.dtype), out=scores).astype(np.float32, copy=False)
+
+
+Scaler: TypeAlias = TfIdf | StandardScores
+
+
+def fit_scaler(x: FeatureMatrix) -> Scaler:
+    return TfIdf.fit(x) if is_bag_of_words(x) else StandardScores.fit(x)
 
 
 def stored_values(x: FeatureMatrix) -> np.ndarray:
@@ -19,34 +69,14 @@ def is_bag_of_words(x: FeatureMatrix) -> bool:
     return bool(values.min(initial=0) >= 0 and np.count_nonzero(values) <= x.shape[0] * x.shape[1] / 2)
 
 
-def tf_idf(x: FeatureMatrix) -> sp.csr_array:
-    """Counts above 1 damped by a logarithm, rare columns weighted up, and rows at unit length."""
-    x = sp.csr_array(x, dtype=np.float32, copy=True)
-    x.eliminate_zeros()
-    rarity = np.log((1 + x.shape[0]) / (1 + np.bincount(x.indices, minlength=x.shape[1]))) + 1
-    x.data = np.minimum(x.data, 1 + np.log(np.maximum(x.data, 1))) * rarity[x.indices].astype(np.float32)
-    x.data /= np.repeat(np.sqrt(x.power(2).sum(1)), np.diff(x.indptr))
-    return x
-
-
-def standardise(x: FeatureMatrix) -> FeatureMatrix:
-    """Columns at unit variance. Dense ones are centred too; sparse ones stay sparse."""
-    if isinstance(x, sp.sparray):
-        spread = np.sqrt(column_variances(x))
-        return sp.csr_array(x.multiply(1 / np.where(spread > 0, spread, 1)), dtype=np.float32)
-    centred = x - x.mean(0, dtype=np.float64).astype(x.dtype)
-    spread = np.sqrt(column_variances(centred))
-    return (centred / np.where(spread > 0, spread, 1).astype(x.dtype)).astype(np.float32, copy=False)
-
-
-def scale(x: FeatureMatrix) -> FeatureMatrix:
-    """TF-IDF for a bag of words, and standard scores for anything else."""
-    return tf_idf(x) if is_bag_of_words(x) else standardise(x)
-
-
 def column_variances(x: FeatureMatrix) -> np.ndarray:
     mean = np.asarray(x.sum(0, dtype=np.float64)) / x.shape[0]
     return np.maximum((x * x).sum(0, dtype=np.float64) / x.shape[0] - mean**2, 0)
+
+
+def balancing_factor(x: FeatureMatrix) -> float:
+    """What brings `x` to a total variance of 1, so that it drowns nothing beside it."""
+    return float(np.float32((column_variances(x).sum() or 1) ** -0.5))
 
 
 def side_by_side(blocks: Sequence[FeatureMatrix]) -> FeatureMatrix:
@@ -56,10 +86,3 @@ def side_by_side(blocks: Sequence[FeatureMatrix]) -> FeatureMatrix:
     if any(isinstance(block, sp.sparray) for block in blocks):
         return sp.hstack([sp.csr_array(block) for block in blocks], format="csr", dtype=np.float32)
     return np.hstack(blocks)
-
-
-def balance(blocks: Sequence[FeatureMatrix]) -> FeatureMatrix:
-    """The blocks side by side, each scaled to a total variance of 1, so that none drowns the others."""
-    return side_by_side(
-        [block * np.float32((column_variances(block).sum() or 1) ** -0.5) for block in blocks]
-    )

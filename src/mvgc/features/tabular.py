@@ -1,7 +1,7 @@
 """A table of numeric, categorical and free-text columns as features in which each column counts the same."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,71 +9,135 @@ import scipy.sparse as sp
 
 from mvgc.errors import require, require_choice
 from mvgc.features.cells import Notation, name_key
-from mvgc.features.roles import ROLES, UNSPACED, read_column
-from mvgc.features.scaling import FeatureMatrix, balance, is_bag_of_words, side_by_side, tf_idf
+from mvgc.features.columns import Categories, Cells, ColumnEncoder, Counts, Number, Words
+from mvgc.features.roles import ROLES, read_as, read_column
+from mvgc.features.scaling import FeatureMatrix, is_bag_of_words, side_by_side
 
 LABEL_NAMES = ("label", "labels")
 LABEL_ROLE = "ignored: labels are for scoring only"
-MAX_WORDS = 5000
 # So many numeric columns, if mostly zero, are counts of words or items.
 MIN_COUNT_COLUMNS = 50
-MAX_STANDARD_SCORE = 5
 
-Block = tuple[FeatureMatrix, list[str]]
+
+@dataclass(frozen=True)
+class TableEncoder:
+    """What was learnt from one table, by which a later one with the same columns is encoded alike.
+
+    Attributes:
+        roles: Each column's, the ignored ones' too.
+        asked: The roles that the user gave. In such a numeric column, a word is an empty cell.
+    """
+
+    roles: dict[str, str]
+    asked: dict[str, str]
+    steps: list[ColumnEncoder]
+    dense: bool
+
+    @property
+    def used(self) -> list[str]:
+        return [name for name, role in self.roles.items() if role in ROLES]
+
+    def transform(self, later: "EncodedTable", prefix: str = "") -> tuple[FeatureMatrix, np.ndarray]:
+        """The features, and who has any. A column's name may have gained or lost the `prefix`."""
+
+        def key(name: str) -> str:
+            return name_key(name.removeprefix(prefix))
+
+        columns = {key(name): name for name in later.frame}
+        lacking = [name for name in self.used if key(name) not in columns]
+        require(
+            not lacking,
+            f"The model was fitted with the columns {lacking}, which this table lacks. "
+            "Add them; their cells may be empty.",
+        )
+        known = set(map(key, self.roles))
+        new = [name for name in later.encoder.used if key(name) not in known]
+        require(not new, f"The model was fitted without the columns {new}. Remove them, or ignore them.")
+        cells = {
+            name: read_as(
+                later.frame[name if name in later.frame else columns[key(name)]],
+                self.roles[name],
+                later.notation,
+                lenient=name in self.asked,
+            )
+            for name in self.used
+        }
+        return _joined([step.transform(cells) for step in self.steps], self.dense), _any_cell(cells)
 
 
 @dataclass(frozen=True, eq=False)
 class EncodedTable:
-    """`features` is None if no column is of use. `MultiViewGraph` describes the rest."""
+    """A `frame` as it was given, and what was made of it. `features` is None if no column is of use.
 
+    `MultiViewGraph` describes `table` and `column_roles`.
+    """
+
+    frame: pd.DataFrame
+    notation: Notation
+    encoder: TableEncoder
     features: FeatureMatrix | None
-    feature_names: list[str]
     table: pd.DataFrame
     column_roles: dict[str, str]
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [name for step in self.encoder.steps for name in step.names()]
+
+    @property
+    def present(self) -> np.ndarray:
+        return self.table.notna().any(axis=1).to_numpy()
+
+    def of_rows(self, rows: np.ndarray) -> "EncodedTable":
+        """Encoded afresh from these rows alone, with the roles that the whole table showed."""
+        roles = {
+            name: role if role in ROLES else "ignore"
+            for name, role in self.encoder.roles.items()
+            if name in self.frame
+        }
+        frame = self.frame.iloc[rows].reset_index(drop=True)
+        # Numbers stay as they were read: a few rows may not show how their dates are written.
+        numbers = {name: self.table[name].to_numpy()[rows] for name in roles if roles[name] == "numeric"}
+        part = encode_table(frame.assign(**numbers), roles, self.notation)
+        ignored = {name: why for name, why in self.column_roles.items() if why not in ROLES}
+        part.column_roles.update(ignored)
+        return replace(part, encoder=replace(part.encoder, asked=self.encoder.asked))
 
 
 def encode_table(
     frame: pd.DataFrame, roles: Mapping[str, str] | None = None, notation: Notation | None = None
 ) -> EncodedTable:
-    """Give each column a role, unless `roles` does, and encode it at a total variance of 1.
-
-    A column named `label` is never used.
-    """
-    frame = frame.rename(columns=str).reset_index(drop=True)
+    """Give each column a role, unless `roles` does, and encode it. A column named `label` is never used."""
+    frame, notation = frame.rename(columns=str).reset_index(drop=True), notation or Notation()
     twice = frame.columns[frame.columns.duplicated()]
     require(twice.empty, f"Two columns are named {next(iter(twice), '')!r}. Rename or remove one.")
     asked = _asked_roles(frame.columns, roles or {})
-    column_roles, used = {}, {}
-    for name, column in frame.items():
-        if name_key(name) in LABEL_NAMES:
-            column_roles[name] = LABEL_ROLE
-            continue
-        column_roles[name], used[name] = read_column(
-            column, asked.get(name_key(name)), notation or Notation()
-        )
+    column_roles, cells = dict.fromkeys(frame, LABEL_ROLE), {}
+    for name, column in without_labels(frame).items():
+        column_roles[name], values = read_column(column, asked.get(name_key(name)), notation)
+        cells[name] = values.rename(name)
 
-    def columns_of(role: str) -> list[pd.Series]:
+    def named(role: str) -> list[str]:
         # By name, so that the order of the columns does not change the result.
-        return [used[name].rename(name) for name in sorted(used, key=name_key) if column_roles[name] == role]
+        return [name for name in sorted(cells, key=name_key) if column_roles[name] == role]
 
-    blocks = [_numbers(columns_of("numeric"))] if columns_of("numeric") else []
-    for role, encode in {"categorical": _categories, "text": _words}.items():
-        for column in columns_of(role):
-            x, names = encode(column)
-            if names:
-                blocks.append((balance([x]), names))
-            else:
-                column_roles[column.name] = "ignored: nothing in it occurs twice"
+    steps = _numeric_steps(named("numeric"), cells)
+    for name in named("categorical") + named("text"):
+        if step := (Words if column_roles[name] == "text" else Categories).fit(cells[name]):
+            steps.append(step)
+        else:
+            column_roles[name] = "ignored: nothing in it occurs twice"
+    parts = [step.transform(cells) for step in steps]
+    # Dense, unless that takes several times the memory. A sparse matrix's size is its number of entries.
+    dense = sum(x.shape[0] * x.shape[1] for x in parts) <= 6 * sum(x.size for x in parts)
+    given = {name: asked[name_key(name)] for name in frame if name_key(name) in asked}
+    encoder = TableEncoder(dict(column_roles), given, steps, dense)
     table = {
-        name: column if column_roles[name] == "numeric" else column.astype(object)
-        for name, column in used.items()
-        if column_roles[name] in ROLES
+        name: cells[name] if column_roles[name] == "numeric" else cells[name].astype(object)
+        for name in encoder.used
     }
+    features = _joined(parts, dense) if parts else None
     return EncodedTable(
-        _joined([x for x, _ in blocks]) if blocks else None,
-        [name for _, names in blocks for name in names],
-        pd.DataFrame(table, index=frame.index),
-        column_roles,
+        without_labels(frame), notation, encoder, features, pd.DataFrame(table, frame.index), column_roles
     )
 
 
@@ -102,72 +166,16 @@ def _asked_roles(columns: pd.Index, roles: Mapping[str, str]) -> dict[str, str]:
     return {name_key(name): role for name, role in roles.items()}
 
 
-def _numbers(columns: list[pd.Series]) -> Block:
-    names = [str(column.name) for column in columns]
-    if len(columns) >= MIN_COUNT_COLUMNS:
-        counts = np.column_stack([column.fillna(0).to_numpy(np.float32) for column in columns])
-        if is_bag_of_words(counts):
-            return balance([tf_idf(counts)]) * np.float32(np.sqrt(len(columns))), names
-    return np.column_stack([_standard_scores(column.to_numpy()) for column in columns]), names
+def _numeric_steps(names: list[str], cells: Cells) -> list[ColumnEncoder]:
+    if len(names) >= MIN_COUNT_COLUMNS and is_bag_of_words(counts := Counts.stacked(names, cells)):
+        return [Counts.fit(names, counts)]
+    return [Number.fit(cells[name]) for name in names]
 
 
-def _standard_scores(column: np.ndarray) -> np.ndarray:
-    """Outliers pulled in, a long tail compressed, and empty cells at the mean. The unit does not matter."""
-    known = ~np.isnan(column)
-    values = _compressed(_pulled_in(column[known]))
-    scores = np.zeros(len(column), dtype=np.float32)
-    scores[known] = (values - values.mean()) / (values.std() or 1)
-    return scores.clip(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE)
+def _any_cell(cells: Cells) -> np.ndarray:
+    return np.logical_or.reduce([column.notna().to_numpy() for column in cells.values()])
 
 
-def _pulled_in(values: np.ndarray) -> np.ndarray:
-    """Nothing further from the central 98% than their range, so that a stray 999999 cannot flatten them."""
-    low, high = np.quantile(values, 0.01, method="higher"), np.quantile(values, 0.99, method="lower")
-    return values.clip(2 * low - high, 2 * high - low) if high > low else values
-
-
-def _compressed(values: np.ndarray) -> np.ndarray:
-    """A logarithm that also takes zero and debts, where it makes a skewed column more even."""
-    if values.min() == values.max() or (skew := _skew(values)) < 1:
-        return values
-    logarithms = np.arcsinh(values / np.quantile(np.abs(values[values != 0]), 0.1))
-    return logarithms if _skew(logarithms) < 0.9 * skew else values
-
-
-def _skew(values: np.ndarray) -> float:
-    scores = (values - values.mean()) / values.std()
-    return abs(np.mean(scores * scores * scores))
-
-
-def _categories(column: pd.Series) -> Block:
-    """One indicator for each value that occurs twice or more."""
-    counts = column.value_counts(sort=False)
-    shared = counts.index[counts > 1].tolist()
-    codes = column.cat.set_categories(shared).cat.codes.to_numpy()
-    rows = np.flatnonzero(codes >= 0)
-    x = sp.csr_array((np.ones(len(rows), np.float32), (rows, codes[rows])), shape=(len(column), len(shared)))
-    return x, [f"{column.name} = {value}" for value in shared]
-
-
-def _words(column: pd.Series) -> Block:
-    """TF-IDF of the commonest words that occur in two cells or more."""
-    from sklearn.feature_extraction.text import CountVectorizer
-
-    counter = CountVectorizer(token_pattern=rf"[{UNSPACED}]|[^\W{UNSPACED}]{{2,}}", stop_words="english")
-    try:
-        # The empty text at the end serves the code of empty cells, which is -1.
-        counts = counter.fit_transform([*column.cat.categories, ""])[column.cat.codes.to_numpy()]
-    except ValueError:
-        return sp.csr_array((len(column), 0)), []
-    cells = np.bincount(counts.indices, minlength=counts.shape[1])
-    kept = np.sort(np.argsort(-cells, kind="stable")[: min(MAX_WORDS, (cells > 1).sum())])
-    return tf_idf(counts[:, kept]), [f"{column.name}: {w}" for w in counter.get_feature_names_out()[kept]]
-
-
-def _joined(blocks: list[FeatureMatrix]) -> FeatureMatrix:
-    """Side by side, and dense unless that takes several times the memory."""
-    # The size of a sparse matrix is the number of its entries.
-    entries, cells = sum(x.size for x in blocks), sum(x.shape[0] * x.shape[1] for x in blocks)
-    if cells <= 6 * entries:
-        blocks = [x.toarray() if isinstance(x, sp.sparray) else x for x in blocks]
-    return side_by_side([x.astype(np.float32, copy=False) for x in blocks])
+def _joined(parts: list[FeatureMatrix], dense: bool) -> FeatureMatrix:
+    parts = [x.toarray() if dense and isinstance(x, sp.sparray) else x for x in parts]
+    return side_by_side([x.astype(np.float32, copy=False) for x in parts])

@@ -14,6 +14,8 @@ def as_matrix(what: str, source: Any) -> FeatureMatrix:
     """A dense array or, if `source` is sparse, canonical CSR."""
     if isinstance(source, torch.Tensor):
         source = _from_torch(source.detach().cpu())
+    kind = getattr(getattr(source, "dtype", None), "kind", "")
+    require(kind != "c", f"Complex data not supported: {what} must hold real numbers.")
     try:
         if sp.issparse(source):
             matrix = sp.csr_array(source.astype(np.float32))
@@ -23,12 +25,17 @@ def as_matrix(what: str, source: Any) -> FeatureMatrix:
             matrix = np.array(source, dtype=np.float32, order="C")
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must be a matrix of numbers: {error}") from None
-    require(matrix.ndim == 2, f"{what} must have two dimensions, not {matrix.ndim}.")
+    require(matrix.ndim == 2, f"{what} must have two dimensions, not {matrix.ndim}. Reshape your data.")
     return matrix
 
 
 def as_csr(what: str, source: Any) -> sp.csr_array:
     return sp.csr_array(as_matrix(what, source))
+
+
+def without_dok(source: Any) -> Any:
+    """SciPy's dictionary of keys is a mapping, and would pass for several named matrices."""
+    return source.tocsr() if isinstance(source, dict) and sp.issparse(source) else source  # type: ignore[attr-defined]
 
 
 def _from_torch(tensor: torch.Tensor) -> np.ndarray | sp.coo_array:

@@ -4,41 +4,38 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
 from mvgc.errors import require, require_choice
-from mvgc.features.scaling import scale, stored_values
-from mvgc.graph.arrays import as_matrix
+from mvgc.features.scaling import stored_values
+from mvgc.graph.arrays import as_matrix, without_dok
 from mvgc.graph.frames import as_ids, is_edge_list
-from mvgc.graph.knn import knn_view
 from mvgc.graph.multiview import MultiViewGraph
-from mvgc.graph.views import SharedEntity, as_view, from_weighted_pairs
+from mvgc.graph.views import SharedEntity, from_weighted_pairs
 
 
-def as_graph(source: Any, features: Any, neighbours: int, seed: int) -> MultiViewGraph:
-    """Whatever `GraphClusterer.fit` takes. A table's rows are linked to their nearest `neighbours`."""
+def as_graph(
+    source: Any, features: Any = None, roles: Mapping[str, str] | None = None, is_table: bool = False
+) -> MultiViewGraph:
+    """Whatever `GraphClusterer` takes. With `is_table`, a lone matrix holds features, whatever its shape."""
     if isinstance(source, MultiViewGraph) or _is_pyg(source):
         require(features is None, "This graph brings its own features. Put them there, not beside it.")
         return source if isinstance(source, MultiViewGraph) else from_pyg(source)
     require(not isinstance(source, str | PathLike), 'Read files with load_dataset("files", path=...) first.')
     if isinstance(source, list | tuple) and source and all(map(_is_view, source)):
         source = {f"view{number}": view for number, view in enumerate(source, start=1)}
+    source = without_dok(source)
     views = source if isinstance(source, Mapping) else {"edges": source}
     if views and all(map(_is_networkx, views.values())):
         graph = from_networkx(views)
         return MultiViewGraph(graph.views, features, node_ids=graph.node_ids)
-    if isinstance(source, Mapping) or features is not None or not _is_table(source):
-        return MultiViewGraph(views, features)
-    n_rows = np.shape(source)[0]
-    graph = MultiViewGraph({"neighbours": sp.csr_array((n_rows, n_rows))}, source)
-    require(graph.features is not None, f"No column of the table is of use: {graph.column_roles}.")
-    x = graph.feature_blocks["features"]
-    graph.views["neighbours"] = as_view(
-        "neighbours", knn_view(x if graph.features_scaled else scale(x), neighbours, seed)
+    if not (isinstance(source, Mapping) or features is not None) and (is_table or _is_table(source)):
+        views, features = {}, source
+    columns = set(map(str, features.columns)) if isinstance(features, pd.DataFrame) else set()
+    return MultiViewGraph(
+        views, features, roles={c: role for c, role in (roles or {}).items() if c in columns}
     )
-    return graph
 
 
 def from_networkx(
@@ -168,9 +165,9 @@ def _is_table(source: Any) -> bool:
     if isinstance(source, pd.DataFrame) and is_edge_list(source):
         return False
     matrix = source if hasattr(source, "shape") else as_matrix("The graph", source)
-    if len(matrix.shape) != 2 or matrix.shape[0] == matrix.shape[1]:
+    if len(matrix.shape) == 2 and matrix.shape[0] == matrix.shape[1] > 1:
         return False
-    if 2 in matrix.shape and not isinstance(source, pd.DataFrame):
+    if 2 in matrix.shape and 0 not in matrix.shape and not isinstance(source, pd.DataFrame):
         require(
             (stored_values(as_matrix("The graph", matrix)) % 1).any(),
             "Pairs of whole numbers may be edges or features. Pass a DataFrame: with the columns source and "

@@ -4,8 +4,10 @@ from torch import Tensor
 
 from mvgc.graph.operators import Adjacency
 from mvgc.ops.kmeans import indicators
+from mvgc.ops.precision import full_precision
 
 
+@full_precision
 def block_weights(view: Adjacency, labels: Tensor, k: int) -> Tensor:
     """The total edge weight between each pair of clusters, (k, k), counting both directions."""
     members = indicators(labels, k)

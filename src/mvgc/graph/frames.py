@@ -137,7 +137,7 @@ def _reordered(what: str, rows: Any, ids: pd.Index | None, by_number: bool = Fal
         return rows
     if not _is_labelled(rows.index) and not (by_number and _are_row_numbers(ids)):
         return rows
-    _positions(what, rows.index, ids)
+    positions_of(what, rows.index, ids)
     require(rows.index.is_unique, f"{what} has a duplicate id. Keep one row for each node.")
     return rows.set_axis(as_ids(rows.index)).reindex(ids)
 
@@ -153,10 +153,10 @@ def _view(what: str, view: Any, ids: pd.Index | None) -> Any:
         weight = _find(frame, "weight")
         weights = None if weight is None else pd.to_numeric(frame[weight], errors="coerce").astype(float)
         columns = (
-            pd.factorize(frame[second], sort=True)[0] if shared else _positions(what, frame[second], ids)
+            pd.factorize(frame[second], sort=True)[0] if shared else positions_of(what, frame[second], ids)
         )
         shape = len(ids), (int(columns.max(initial=0)) + 1 if shared else len(ids))
-        matrix = from_weighted_pairs(_positions(what, frame[first], ids), columns, weights, shape)
+        matrix = from_weighted_pairs(positions_of(what, frame[first], ids), columns, weights, shape)
     else:
         matrix = _labelled_matrix(what, frame, ids, shared)
     return SharedEntity(matrix) if shared else matrix
@@ -178,14 +178,14 @@ def _labelled_matrix(what: str, frame: pd.DataFrame, ids: pd.Index, shared: bool
         return matrix
     require(frame.index.is_unique, f"{what} has a duplicate id in its index. Keep one row for each node.")
     entries = matrix.tocoo()
-    rows = _positions(what, frame.index, ids)[entries.row]
-    columns = entries.col if shared else _positions(what, frame.columns, ids)[entries.col]
+    rows = positions_of(what, frame.index, ids)[entries.row]
+    columns = entries.col if shared else positions_of(what, frame.columns, ids)[entries.col]
     return from_weighted_pairs(
         rows, columns, entries.data, (len(ids), frame.shape[1] if shared else len(ids))
     )
 
 
-def _positions(what: str, mentioned: Any, ids: pd.Index) -> np.ndarray:
+def positions_of(what: str, mentioned: Any, ids: pd.Index) -> np.ndarray:
     mentioned = pd.Index(mentioned, tupleize_cols=False)
     positions = ids.get_indexer(as_ids(mentioned) if mentioned.nlevels > 1 else mentioned)
     unknown = mentioned[positions < 0][:1].tolist()

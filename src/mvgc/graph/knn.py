@@ -10,6 +10,7 @@ from mvgc.graph.views import from_pairs
 from mvgc.ops.matrix import Matrix, to_tensor
 from mvgc.ops.neighbours import EXACT_ROWS, nearest_neighbours
 
+NEIGHBOURS = 10
 # Wider features are searched on their principal components.
 MAX_WIDTH = 4096
 MAX_APPROXIMATE_WIDTH = 128

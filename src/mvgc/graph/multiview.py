@@ -10,12 +10,14 @@ import pandas as pd
 import scipy.sparse as sp
 
 from mvgc.errors import require, require_choice
-from mvgc.features.scaling import FeatureMatrix, scale, stored_values
-from mvgc.features.tabular import EncodedTable, encode_tables, without_labels
-from mvgc.graph.arrays import as_matrix
-from mvgc.graph.frames import line_up
+from mvgc.features.scaling import FeatureMatrix, stored_values
+from mvgc.features.tabular import EncodedTable, encode_tables
+from mvgc.graph.arrays import without_dok
+from mvgc.graph.blocks import Block
+from mvgc.graph.frames import as_ids, line_up, positions_of
+from mvgc.graph.knn import NEIGHBOURS, knn_view
 from mvgc.graph.labels import as_labels
-from mvgc.graph.views import View, as_view, stored_matrix
+from mvgc.graph.views import View, as_view, induced, stored_matrix
 
 
 class MultiViewGraph:
@@ -24,8 +26,10 @@ class MultiViewGraph:
     Args:
         views: Name to N x N adjacency matrix (SciPy, NumPy, torch or pandas; weighted or not), DataFrame
             of `source`, `target` and optional `weight`, or `SharedEntity`. pandas input is lined up by id.
+            Without any view, a fit links each node to those with the most similar features.
         features: An N x d matrix or a DataFrame of any columns, a mapping from name to those, or None. One
-            that bears a view's name belongs to that view, and is dropped with it.
+            that bears a view's name belongs to that view, and is dropped with it. A row of NaN is a node that
+            is missing from that block.
         labels: True classes, for scoring only. Negative numbers and empty entries mean unlabelled.
         node_ids: The nodes' names. The default is those of the pandas input, or else the row numbers.
         n_clusters: The number of clusters, if the data's source states one.
@@ -33,6 +37,9 @@ class MultiViewGraph:
         roles: A DataFrame's column to "numeric", "categorical", "text" or "ignore", in place of the guess.
 
     Attributes:
+        blocks: The features by name: none, one called "features", or several.
+        tables: What was made of each DataFrame, whether or not it became a block.
+        views_are_derived: The views are no relations of their own, but link nodes with similar features.
         table: If the features came from a table, the columns that were used, in their original units:
             numeric ones as floats, the others as text, with NaN for empty cells. Otherwise None.
         column_roles: Each of that table's columns to "numeric", "categorical", "text" or "ignored: why".
@@ -44,7 +51,7 @@ class MultiViewGraph:
 
     def __init__(
         self,
-        views: Mapping[str, Any],
+        views: Mapping[str, Any] | None = None,
         features: Any = None,
         *,
         labels: Any = None,
@@ -53,63 +60,103 @@ class MultiViewGraph:
         features_scaled: bool = False,
         roles: Mapping[str, str] | None = None,
     ) -> None:
-        require(
-            isinstance(views, Mapping) and views,
-            "A graph needs at least one view, as in views={'cites': adjacency}.",
-        )
-        views, features, labels, ids = line_up(views, features, labels, node_ids)
+        views = {} if views is None else views
+        require(isinstance(views, Mapping), "Give the views names, as in views={'cites': adjacency}.")
+        views, features, labels, ids = line_up(views, without_dok(features), labels, node_ids)
         self.views: dict[str, View] = {str(name): as_view(name, view) for name, view in views.items()}
-        self.n_nodes: int = next(iter(self.views.values())).shape[0]
-        require(self.n_nodes >= 2, f"A graph needs at least 2 nodes, and this one has {self.n_nodes}.")
-        self.table: pd.DataFrame | None = None
-        self.column_roles: dict[str, str] = {}
-        self.features_scaled = features_scaled
-        self._column_names: dict[str, list[str]] = {}
-        blocks = self._encode(features if isinstance(features, Mapping) else {"features": features}, roles)
-        self.features = (blocks or None) if isinstance(features, Mapping) else blocks.get("features")
+        self.views_are_derived = False
+        self._blocks_have_names = isinstance(features, Mapping)
+        self._encode(features if self._blocks_have_names else {"features": features}, features_scaled, roles)
         self.labels = None if labels is None else as_labels(labels)
+        self.n_nodes = self._count_nodes(ids)
         self.node_ids = np.arange(self.n_nodes) if ids is None else ids.to_numpy(copy=True)
         self.n_clusters = n_clusters
-        self._check_sizes()
 
     @property
-    def feature_blocks(self) -> dict[str, FeatureMatrix]:
-        """The feature matrices by name: none, one shared, or several."""
-        if self.features is None:
-            return {}
-        return self.features if isinstance(self.features, dict) else {"features": self.features}
+    def features(self) -> FeatureMatrix | dict[str, FeatureMatrix] | None:
+        """In the form in which they were given: one matrix, or several by name."""
+        matrices = {name: block.values for name, block in self.blocks.items()}
+        return (matrices or None) if self._blocks_have_names else matrices.get("features")
+
+    @property
+    def table(self) -> pd.DataFrame | None:
+        return pd.concat([x.table for x in self.tables.values()], axis=1) if self.tables else None
 
     @property
     def feature_names(self) -> list[str] | None:
-        """A readable name for each column of the feature blocks side by side; None without a table."""
-        if not self._column_names.keys() & self.feature_blocks.keys():
+        """A readable name for each column of the blocks side by side; None without a table."""
+        if not self.tables.keys() & self.blocks.keys():
             return None
-        return [
-            name
-            for block, x in self.feature_blocks.items()
-            for name in self._column_names.get(block)
-            or [f"{block}[{column}]" for column in range(x.shape[1])]
-        ]
+        return [column for name in self.blocks for column in self.column_names(name)]
+
+    def column_names(self, block: str) -> list[str]:
+        if block in self.tables:
+            return self.tables[block].feature_names
+        return [f"{block}[{column}]" for column in range(self.blocks[block].values.shape[1])]
 
     def select(self, names: Sequence[str]) -> "MultiViewGraph":
         """The graph with only these views, in this order."""
         require(len(names), f"Pick at least one view from: {', '.join(self.views)}.")
         for name in names:
             require_choice("view", name, self.views)
-        graph = copy.copy(self)
+        graph = self.without([name for name in self.views if name not in names])
         graph.views = {name: self.views[name] for name in names}
-        if isinstance(self.features, dict):
-            dropped = self.views.keys() - graph.views.keys()
-            graph.features = {name: x for name, x in self.features.items() if name not in dropped} or None
+        return graph
+
+    def without(self, names: Sequence[str]) -> "MultiViewGraph":
+        """The graph without these views, or the features that belong to them."""
+        graph, dropped = copy.copy(self), names if self._blocks_have_names else ()
+        graph.views = {name: view for name, view in self.views.items() if name not in names}
+        graph.blocks = {name: block for name, block in self.blocks.items() if name not in dropped}
+        graph.tables = {name: table for name, table in self.tables.items() if name not in dropped}
+        return graph
+
+    def subgraph(self, ids: Sequence[Any] | np.ndarray) -> "MultiViewGraph":
+        """These nodes in this order, with their ids, features and labels, and the edges among them."""
+        wanted = as_ids(ids)
+        require(len(wanted) and wanted.is_unique, "subgraph takes the ids of one or more nodes, each once.")
+        require(
+            wanted.inferred_type != "boolean", "subgraph takes ids. For a mask, pass graph.node_ids[mask]."
+        )
+        rows = positions_of("subgraph", wanted, as_ids(self.node_ids))
+        graph = copy.copy(self)
+        graph.n_nodes, graph.node_ids = len(rows), self.node_ids[rows]
+        graph.labels = None if self.labels is None or self.labels[rows].max() < 0 else self.labels[rows]
+        graph.views = {name: induced(view, rows) for name, view in self.views.items()}
+        graph._hold(
+            {
+                name: self.tables[name].of_rows(rows)
+                if name in self.tables
+                else self.blocks[name].of_rows(rows)
+                for name in self.blocks | self.tables
+            }
+        )
+        if self.views_are_derived:
+            graph.views = {}  # a fit links the nodes that are left
+        return graph
+
+    def with_neighbours(self, neighbours: int = NEIGHBOURS, seed: int = 0) -> "MultiViewGraph":
+        """If the graph has no views, a copy with one for each block, which links the most similar nodes."""
+        if self.views:
+            return self
+        graph = copy.copy(self)
+        graph.views, graph.views_are_derived = {}, True
+        for name, block in self.blocks.items():
+            edges = knn_view(block.scaled(block.fit_scaler()).values, neighbours, seed)
+            graph.views[name if self._blocks_have_names else "neighbours"] = as_view(name, edges)
         return graph
 
     def fingerprint(self) -> str:
         """A digest of all that a result depends on: views, features, ids and labels."""
-        digest = hashlib.sha256(
-            repr((self.features_scaled, self.n_clusters, self.node_ids.tolist())).encode()
-        )
+        # Stored runs hold this digest. Beside a table, a matrix enters it as it is once scaled.
+        scaled = bool(self.tables) or self.features_scaled
+        digest = hashlib.sha256(repr((scaled, self.n_clusters, self.node_ids.tolist())).encode())
         parts = [((name, type(view).__name__), stored_matrix(view)) for name, view in self.views.items()]
-        parts += [((name, "features"), x) for name, x in self.feature_blocks.items()]
+        for name, block in self.blocks.items():
+            parts.append(((name, "features"), block.scaled(block.fit_scaler() if scaled else None).values))
+            parts += (
+                [] if name in self.tables or block.present.all() else [((name, "present"), block.present)]
+            )
         parts += [] if self.labels is None else [(("", "labels"), self.labels)]
         for title, matrix in parts:
             digest.update(repr((title, matrix.shape)).encode())
@@ -120,52 +167,47 @@ class MultiViewGraph:
         return digest.hexdigest()[:16]
 
     def __repr__(self) -> str:
-        widths = " + ".join(str(x.shape[1]) for x in self.feature_blocks.values()) or "no"
-        return f"MultiViewGraph({self.n_nodes} nodes; views: {', '.join(self.views)}; {widths} features)"
+        widths = " + ".join(str(block.values.shape[1]) for block in self.blocks.values()) or "no"
+        views = ", ".join(self.views) or "none"
+        return f"MultiViewGraph({self.n_nodes} nodes; views: {views}; {widths} features)"
 
-    def _encode(
-        self, sources: Mapping[str, Any], roles: Mapping[str, str] | None
-    ) -> dict[str, FeatureMatrix]:
-        """The feature blocks. Tables come out scaled, so matrices beside them are scaled here too."""
+    def _encode(self, sources: Mapping[str, Any], scaled: bool, roles: Mapping[str, str] | None) -> None:
         sources = {str(name): x for name, x in sources.items() if x is not None}
         frames = {name: x for name, x in sources.items() if isinstance(x, pd.DataFrame)}
         require(frames or not roles, "roles name the columns of a DataFrame, and the features are not one.")
-        if self.features_scaled:
-            # Ready for use, so the columns stay as they are; only the labels must go.
-            sources |= {name: without_labels(frame) for name, frame in frames.items()}
-        else:
-            sources |= encode_tables(frames, roles or {})
-        tables = {name: x for name, x in sources.items() if isinstance(x, EncodedTable)}
-        blocks = {}
-        for name, source in sources.items():
-            if name not in tables:
-                x = _as_block("Features" if name == "features" else f"Features {name!r}", source)
-                blocks[name] = scale(x) if tables and not self.features_scaled else x
-            elif source.features is not None:
-                blocks[name], self._column_names[name] = source.features, source.feature_names
-        if tables:
-            self.features_scaled = True
-            self.table = pd.concat([encoded.table for encoded in tables.values()], axis=1)
-            self.column_roles = {c: role for x in tables.values() for c, role in x.column_roles.items()}
-        return blocks
+        sources |= {} if scaled else encode_tables(frames, roles or {})
+        self.features_scaled = scaled
+        self._hold(
+            {
+                name: x if isinstance(x, EncodedTable) else Block.of_matrix(name, x, scaled)
+                for name, x in sources.items()
+            }
+        )
 
-    def _check_sizes(self) -> None:
+    def _hold(self, sources: Mapping[str, Block | EncodedTable]) -> None:
+        self.tables = {name: x for name, x in sources.items() if isinstance(x, EncodedTable)}
+        self.column_roles = {c: role for x in self.tables.values() for c, role in x.column_roles.items()}
+        self.blocks: dict[str, Block] = {
+            name: x if isinstance(x, Block) else Block.of_table(x)
+            for name, x in sources.items()
+            if isinstance(x, Block) or x.features is not None
+        }
+
+    def _count_nodes(self, ids: pd.Index | None) -> int:
         sizes = {f"view {name!r}": view.shape[0] for name, view in self.views.items()}
-        sizes |= {f"the matrix {name!r}": x.shape[0] for name, x in self.feature_blocks.items()}
-        sizes |= {"node_ids": len(self.node_ids)}
+        sizes |= {f"the matrix {name!r}": len(block.present) for name, block in self.blocks.items()}
+        sizes |= {
+            f"the table {name!r}": len(x.frame) for name, x in self.tables.items() if len(x.frame.columns)
+        }
+        require(sizes, "A graph needs views or features, as in views={'cites': adjacency} or features=x.")
+        sizes |= {} if ids is None else {"node_ids": len(ids)}
         sizes |= {} if self.labels is None else {"labels": len(self.labels)}
+        first, n_nodes = next(iter(sizes.items()))
         for what, size in sizes.items():
             require(
-                size == self.n_nodes,
-                f"The first view has {self.n_nodes} nodes, but {what} has {size} rows. "
+                size == n_nodes,
+                f"There are {n_nodes} nodes in {first}, but {what} has {size} rows. "
                 "Give everything one row per node, in the same order.",
             )
-
-
-def _as_block(what: str, source: Any) -> FeatureMatrix:
-    x = as_matrix(what, source)
-    require(x.shape[1], f"{what} have no columns. Pass features=None for a graph without features.")
-    require(
-        np.isfinite(stored_values(x)).all(), f"{what} hold NaN or infinity. Fill in or remove those values."
-    )
-    return x
+        require(n_nodes, "The graph has no nodes.")
+        return n_nodes

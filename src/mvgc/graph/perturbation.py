@@ -1,6 +1,7 @@
 """Seeded damage to a graph, for studies of robustness."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 import scipy.sparse as sp
@@ -30,9 +31,11 @@ def perturb(
             name: _rewire(view, drop_edges, add_edges, edge_rng) for name, view in graph.views.items()
         }
     if feature_noise:
-        require(graph.feature_blocks, "This graph has no features to damage. Set perturb.feature_noise=0.")
-        blocks = {name: _scatter(x, feature_noise, feature_rng) for name, x in graph.feature_blocks.items()}
-        damaged.features = blocks if isinstance(graph.features, dict) else blocks["features"]
+        require(graph.blocks, "This graph has no features to damage. Set perturb.feature_noise=0.")
+        damaged.blocks = {
+            name: replace(block, values=_scatter(block.values, block.present, feature_noise, feature_rng))
+            for name, block in graph.blocks.items()
+        }
     return damaged
 
 
@@ -66,18 +69,20 @@ def _redraw(
     )
 
 
-def _scatter(x: FeatureMatrix, share: float, rng: np.random.Generator) -> FeatureMatrix:
-    n_nodes = x.shape[0]
+def _scatter(x: FeatureMatrix, present: np.ndarray, share: float, rng: np.random.Generator) -> FeatureMatrix:
+    n_nodes, homes = x.shape[0], np.flatnonzero(present)
     if isinstance(x, sp.sparray):
         entries = x.tocoo()
         moved = rng.random(entries.nnz) < share
-        rows = np.where(moved, rng.integers(n_nodes, size=entries.nnz), entries.row).astype(np.int64)
+        rows = np.where(moved, homes[rng.integers(len(homes), size=entries.nnz)], entries.row).astype(
+            np.int64
+        )
         # Where two values land on one place, one stays.
         first = np.unique(rows * x.shape[1] + entries.col, return_index=True)[1]
         return _matrix_like(x, entries.data[first], rows[first], entries.col[first])
     x = x.copy()
     for column in x.T:
-        nodes = np.flatnonzero(rng.random(n_nodes) < share)
+        nodes = np.flatnonzero((rng.random(n_nodes) < share) & present)
         column[nodes] = rng.permutation(column[nodes])
     return x
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from mvgc.graph.operators import Adjacency
-from mvgc.graph.views import SharedEntity, View
+from mvgc.ops.randomness import permutation
 
 MAX_HOPS = 3
 
@@ -15,15 +15,10 @@ def snowball(views: list[Adjacency], size: int) -> np.ndarray:
     assert isinstance(degrees, torch.Tensor)
     # Enough seeds that every region is met, however dense the graph.
     n_seeds = int(size / min(1 + float(degrees.mean()), 20))
-    rank = torch.randperm(len(degrees), device=degrees.device)
+    rank = permutation(len(degrees), degrees.device)
     reached = rank < n_seeds
     for _ in range(MAX_HOPS):
         rank += len(rank) * ~reached
         for pull in [view.product(reached.float()[:, None])[:, 0] for view in views]:
             reached |= pull > 1e-6
     return rank.topk(size, largest=False).indices.sort().values.cpu().numpy()
-
-
-def induced(view: View, nodes: np.ndarray) -> View:
-    """The view among `nodes` alone."""
-    return SharedEntity(view.incidence[nodes]) if isinstance(view, SharedEntity) else view[nodes][:, nodes]

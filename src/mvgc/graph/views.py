@@ -69,6 +69,13 @@ def binarise(matrix: sp.sparray) -> sp.csr_array:
     return sp.csr_array(matrix != 0, dtype=np.float32)
 
 
+def induced(view: View, nodes: np.ndarray) -> View:
+    """The view among `nodes` alone."""
+    if isinstance(view, SharedEntity):
+        return SharedEntity(view.incidence[nodes])
+    return view[nodes][:, nodes].sorted_indices()
+
+
 def stored_matrix(view: View) -> sp.csr_array:
     """The matrix behind a view. Either way it has one row per node."""
     return view.incidence if isinstance(view, SharedEntity) else view

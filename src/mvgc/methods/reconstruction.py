@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mvgc.features.scaling import FeatureMatrix, is_bag_of_words, standardise, stored_values
+from mvgc.features.scaling import FeatureMatrix, StandardScores, is_bag_of_words, stored_values
 from mvgc.ops.matrix import Matrix, to_tensor
 
 
@@ -26,7 +26,7 @@ class FeatureTarget(nn.Module):
             self.kind = "count"
         else:
             self.kind = "real"
-            x = x / np.sqrt((x * x).mean()) if keep_proportions else standardise(x)
+            x = x / np.sqrt((x * x).mean()) if keep_proportions else StandardScores.fit(x).transform(x)
         self.width = x.shape[1]
         self.register_buffer("mean", to_tensor(x.sum(0) / x.shape[0]), persistent=False)
         self.matrix = Matrix(x)

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 
 from mvgc.ops.matrix import row_blocks, sample_rows, squared_lengths
+from mvgc.ops.precision import full_precision
+from mvgc.ops.randomness import stream
 
 # Restarts compete on a sample of this size; the winner is then refined on every row.
 SEARCH_ROWS = 20_000
@@ -21,6 +23,7 @@ class Partition(NamedTuple):
     centres: Tensor  # (k, d)
 
 
+@full_precision
 @torch.no_grad()
 def kmeans(x: Tensor, k: int, restarts: int = 10, steps: int = 100, start: Tensor | None = None) -> Partition:
     """Minimise the squared distance from the rows of `x` (N, d) to the nearest of `k` centres.
@@ -48,6 +51,7 @@ def nearest_centre(x: Tensor, centres: Tensor) -> Tensor:
     return torch.cat([torch.addmm(offset, x[rows], shifted.T, alpha=-1).argmin(1) for rows in blocks])
 
 
+@full_precision
 def cluster_means(x: Tensor, labels: Tensor, k: int, fallback: Tensor | None = None) -> Tensor:
     """The mean row of each cluster (k, d); an empty cluster gets its row of `fallback`, or zeros."""
     sums, sizes = x.new_zeros(k, x.shape[1]), x.new_zeros(k, 1)
@@ -71,6 +75,7 @@ def indicators(labels: Tensor, k: int) -> Tensor:
     return torch.zeros(len(labels), k, device=labels.device).scatter_(1, labels[:, None], 1.0)
 
 
+@full_precision
 def squared_distances(a: Tensor, b: Tensor) -> Tensor:
     """Between the rows of `a` (n, d) and of `b` (m, d): (n, m)."""
     return torch.addmm(squared_lengths(b).T, a, b.T, alpha=-2).add_(squared_lengths(a)).relu_()
@@ -90,8 +95,8 @@ def confidence(x: Tensor, partition: Partition) -> Tensor:
 
 def _seed(x: Tensor, k: int, restarts: int) -> Tensor:
     """Greedy k-means++ (Arthur and Vassilvitskii 2007): (restarts, k, d)."""
-    each = torch.arange(restarts, device=x.device)
-    chosen = [torch.randint(len(x), (restarts,), device=x.device)]
+    each, random = torch.arange(restarts, device=x.device), stream(x.device)
+    chosen = [torch.randint(len(x), (restarts,), generator=random, device=x.device)]
     lengths = x.square().sum(1)
 
     def distances_from(rows: Tensor) -> Tensor:
@@ -99,7 +104,7 @@ def _seed(x: Tensor, k: int, restarts: int) -> Tensor:
 
     closest = distances_from(chosen[0])
     for _ in range(1, k):
-        trials = torch.multinomial(closest + 1e-30, 2 + int(math.log(k)), replacement=True)
+        trials = torch.multinomial(closest + 1e-30, 2 + int(math.log(k)), replacement=True, generator=random)
         distances = torch.minimum(distances_from(trials), closest[:, None])
         best = distances.sum(2).argmin(1)
         closest = distances[each, best]

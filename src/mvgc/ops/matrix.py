@@ -8,6 +8,9 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor, nn
 
+from mvgc.ops.precision import full_precision
+from mvgc.ops.randomness import permutation
+
 LinearMap = Callable[[Tensor], Tensor]
 
 # Past this share of non-zeros a dense product is the faster one.
@@ -26,6 +29,7 @@ class _Linear(torch.autograd.Function):
         return ctx.transposed(gradient), None, None
 
 
+@full_precision
 def apply_linear(product: LinearMap, transposed: LinearMap, h: Tensor) -> Tensor:
     """`product(h)`, with `transposed` as its backward pass: far faster than torch's sparse backward."""
     return _Linear.apply(h, product, transposed)
@@ -114,4 +118,4 @@ def row_blocks(n_rows: int, row_size: int, block_size: int = 4_000_000) -> list[
 
 def sample_rows(n_rows: int, limit: int, device: torch.device) -> Tensor | slice:
     """An index for all rows if there are at most `limit`, else for that many drawn at random."""
-    return slice(None) if n_rows <= limit else torch.randperm(n_rows, device=device)[:limit].sort().values
+    return slice(None) if n_rows <= limit else permutation(n_rows, device)[:limit].sort().values

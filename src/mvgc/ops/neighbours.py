@@ -6,18 +6,21 @@ import torch
 from torch import Tensor
 
 from mvgc.ops.matrix import row_blocks, unit_rows
+from mvgc.ops.precision import full_precision
+from mvgc.ops.randomness import stream
 
 EXACT_ROWS = 20_000
 PROBED_CELLS = 16
 
 
+@full_precision
 @torch.no_grad()
 def nearest_neighbours(x: Tensor, k: int, generator: torch.Generator | None = None) -> Tensor:
     """The indices (N, min(k, N - 1)) of the rows most similar to each row, itself aside.
 
     Ties are broken at random: data is often stored sorted by class, so row order would leak the labels.
     """
-    order = torch.randperm(len(x), generator=generator).to(x.device)
+    order = torch.randperm(len(x), generator=generator or stream()).to(x.device)
     search = exact_neighbours if len(x) <= EXACT_ROWS else approximate_neighbours
     found = search(unit_rows(x[order]), min(k, len(x) - 1))
     return order[found][order.argsort()]

@@ -11,7 +11,8 @@ from typing import Any
 import yaml
 
 from mvgc.errors import InputError, require
-from mvgc.report.run import Run, reading
+from mvgc.report.run import Run
+from mvgc.storage.layout import CONFIG, FAILURE, RESULT, reading
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def _walk(roots: Iterable[str | Path]) -> Iterator[tuple[Path, list[str]]]:
     for root in map(Path, roots):
         require(root.exists(), f"{root} does not exist. Give a run's folder, or a folder that holds runs.")
         for folder, children, files in os.walk(
-            root.parent if root.name == "result.json" else root, followlinks=True
+            root.parent if root.name == RESULT else root, followlinks=True
         ):
             real = os.path.realpath(folder)
             if real in seen:
@@ -62,18 +63,18 @@ def _walk(roots: Iterable[str | Path]) -> Iterator[tuple[Path, list[str]]]:
 
 def _job(folder: Path, files: list[str]) -> Run | LeftOut | None:
     try:
-        if "result.json" in files:
+        if RESULT in files:
             return Run.read(folder)
-        if "failure.json" in files:
-            with reading(folder / "failure.json") as path:
+        if FAILURE in files:
+            with reading(folder / FAILURE) as path:
                 failure = json.loads(path.read_bytes())
                 return LeftOut(folder, "failed", str(failure["error"]), _name(failure))
     except InputError as error:
         return LeftOut(folder, "unreadable", str(error))
     # W&B and others write a config.yaml too; only a job's has these keys.
     with suppress(OSError, yaml.YAMLError, KeyError, TypeError):
-        if "config.yaml" in files:
-            config = yaml.safe_load((folder / "config.yaml").read_bytes())
+        if CONFIG in files:
+            config = yaml.safe_load((folder / CONFIG).read_bytes())
             names = {group: config[group]["name"] for group in ("method", "dataset")}
             reason = "Still running, or stopped. Repeat its command to resume it."
             return LeftOut(folder, "unfinished", reason, _name(names | {"seed": config["seed"]}))

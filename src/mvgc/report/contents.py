@@ -7,10 +7,10 @@ import pandas as pd
 from mvgc.report import markup
 from mvgc.report.collection import Collection
 from mvgc.report.comparison import compare
-from mvgc.report.explanation import cluster_table, describe_clusters, detail_tables, view_table
-from mvgc.report.gallery import Plots, comparison_plots, run_plots
+from mvgc.report.explanation.clusters import cluster_table, describe_clusters, detail_tables, view_table
+from mvgc.report.explanation.spreadsheet import to_workbook
 from mvgc.report.page import render
-from mvgc.report.spreadsheet import to_workbook
+from mvgc.report.plots.gallery import Plots, comparison_plots, run_plots
 from mvgc.report.tables import Table, comparison_tables, row_name
 
 # Past this, writing the workbook would take most of the report's time.

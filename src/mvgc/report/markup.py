@@ -10,6 +10,7 @@ from rich import box
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
+from tabulate import tabulate
 
 from mvgc.report.tables import Table
 
@@ -50,10 +51,10 @@ def to_markdown(tables: Sequence[Table], level: int = 2) -> str:
     """Each table under a heading of this `level`, with its notes after it."""
     blocks = []
     for table in tables:
-        rule = ["---" if column < table.n_names else "---:" for column in range(len(table.header))]
+        sides = ["left" if column < table.n_names else "right" for column in range(len(table.header))]
         header, *body = _cells(table, _markdown, "**%s**")
         blocks.append(f"{'#' * level} {_markdown(table.title)}")
-        blocks.append("\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *body]))
+        blocks.append(tabulate(body, header, "pipe", colalign=sides if body else None, disable_numparse=True))
         blocks += map(_markdown, table.notes)
     return "\n\n".join(blocks) + "\n"
 
@@ -61,18 +62,18 @@ def to_markdown(tables: Sequence[Table], level: int = 2) -> str:
 def to_latex(tables: Sequence[Table]) -> str:
     lines = [r"% Needs \usepackage{booktabs,graphicx}."]
     for table in tables:
-        header, *body = (" & ".join(cells) + r" \\" for cells in _cells(table, _latex, r"\textbf{%s}"))
+        header, *body = _cells(table, _latex, r"\textbf{%s}")
+        sides = ("l" * table.n_names).ljust(len(header), "r")
         for start in range(0, len(body), LATEX_ROWS):
             caption = f"{table.title}, continued." if start else " ".join([f"{table.title}.", *table.notes])
+            part = pd.DataFrame(body[start : start + LATEX_ROWS], columns=header)
             lines += [
                 "",
                 r"\begin{table}[htbp]",
                 r"\centering",
                 rf"\caption{{{_latex(caption)}}}",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-                rf"\begin{{tabular}}{{{('l' * table.n_names).ljust(len(table.header), 'r')}}}",
-                *[r"\toprule", header, r"\midrule", *body[start : start + LATEX_ROWS], r"\bottomrule"],
-                r"\end{tabular}}",
+                part.to_latex(index=False, column_format=sides).rstrip() + "}",
                 r"\end{table}",
             ]
     return "\n".join(lines) + "\n"

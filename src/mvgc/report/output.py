@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mvgc.errors import InputError, require
-from mvgc.report.run import reading
+from mvgc.storage.layout import reading
 
 # The digests of the files that earlier reports wrote. A file that was edited since is no longer ours.
 LEDGER = ".mvgc-report.json"

@@ -7,9 +7,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from mvgc.report.drawing import HEIGHT, cluster_colour, encode
-from mvgc.report.explanation import percent
+from mvgc.report.explanation.clusters import percent
 from mvgc.report.markup import printable
+from mvgc.report.plots.drawing import HEIGHT, cluster_colour, encode
 
 
 def render(template: str, **content: Any) -> str:

@@ -1,9 +1,6 @@
 """One finished run, read from its folder. docs/run-folder.md describes the files."""
 
 import json
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,14 +8,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvgc.errors import InputError, require
+from mvgc.errors import require
+from mvgc.storage.layout import (
+    ASSIGNMENT_COLUMNS,
+    ASSIGNMENTS,
+    EMBEDDING,
+    HISTORY,
+    RESULT,
+    SNAPSHOTS,
+    read_result,
+    reading,
+)
 
-FORMAT_VERSION = 1
 _REQUIRED = {
     "method": str,
     "dataset": str,
     "seed": int,
     "data_fingerprint": str,
+    "changes": dict,
     "config": dict,
     "metrics": dict,
     "n_nodes": int,
@@ -35,15 +42,8 @@ class Run:
 
     @classmethod
     def read(cls, folder: Path) -> "Run":
-        with reading(folder / "result.json") as path:
-            result = json.loads(path.read_bytes())
-            version = result.get("format_version") if isinstance(result, dict) else None
-            require(isinstance(version, int), "it has no format_version, so mvgc did not write it")
-        require(
-            version in range(FORMAT_VERSION + 1),
-            f"{path} is in format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade mvgc.",
-        )
-        with reading(path):
+        result = read_result(folder)
+        with reading(folder / RESULT):
             for key, kind in _REQUIRED.items():
                 require(isinstance(result.get(key), kind), f"its {key} is missing or of the wrong type")
             # Fail here, on this one run, if a score is not a number.
@@ -60,28 +60,28 @@ class Run:
 
     def assignments(self) -> pd.DataFrame:
         """The `node`, `cluster` and `confidence` of every node. Ids are text, exactly as written."""
-        types = {"node": str, "cluster": int, "confidence": float}
-        with reading(self.folder / "assignments.csv") as path:
+        types = ASSIGNMENT_COLUMNS
+        with reading(self.folder / ASSIGNMENTS) as path:
             return self._per_node(pd.read_csv(path, usecols=list(types), dtype=types, na_filter=False))
 
     def clusters(self) -> np.ndarray:
-        with reading(self.folder / "assignments.csv") as path:
+        with reading(self.folder / ASSIGNMENTS) as path:
             return self._per_node(pd.read_csv(path, usecols=["cluster"], dtype=int))["cluster"].to_numpy()
 
     def embedding(self) -> np.ndarray:
         """Mapped, not loaded: a report looks at a few of its rows."""
-        with reading(self.folder / "embedding.npy") as path:
+        with reading(self.folder / EMBEDDING) as path:
             return self._per_node(np.load(path, mmap_mode="r"))
 
     def history(self) -> pd.DataFrame:
         """One row per epoch, indexed by it. Empty for a method that does not train."""
         if not self.result.get("epochs"):
             return pd.DataFrame()
-        with reading(self.folder / "history.csv") as path:
+        with reading(self.folder / HISTORY) as path:
             return pd.read_csv(path, dtype=float).set_index("epoch")
 
     def snapshots(self) -> dict[str, np.ndarray]:
-        path = self.folder / "snapshots.npz"
+        path = self.folder / SNAPSHOTS
         require(path.exists(), f"{self.folder} has no snapshots. Train with evaluation.snapshots=true.")
         with reading(path), np.load(path) as stored:
             return {name: stored[name] for name in ("nodes", "epochs", "embeddings")}
@@ -90,13 +90,3 @@ class Run:
         n_nodes = self.result["n_nodes"]
         require(len(rows) == n_nodes, f"it has {len(rows)} rows for {n_nodes} nodes")
         return rows
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[Path]:
-    """Turn whatever a missing or damaged file raises into an error that names it."""
-    try:
-        yield path
-    except (OSError, EOFError, ValueError, TypeError, KeyError, zipfile.BadZipFile) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Could not read {path}: {cause}. Restore it, or run the job again.") from None

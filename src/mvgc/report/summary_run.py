@@ -9,7 +9,7 @@ from PIL import Image
 
 from mvgc.experiment.tracking import tolerated, wandb_run
 from mvgc.report.contents import Report
-from mvgc.report.drawing import encode
+from mvgc.report.plots.drawing import encode
 
 
 def log_summary(report: Report, folder: Path, group: str, project: str | None, per_node: bool) -> None:

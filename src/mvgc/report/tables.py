@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from mvgc.report.collection import LeftOut
-from mvgc.report.comparison import AGREEMENT_SEEDS, LABEL_FREE, SUPERVISED
-from mvgc.report.ranking import CONTEST, entrants
+from mvgc.report.comparison.ranking import CONTEST, entrants
+from mvgc.report.comparison.rows import AGREEMENT_SEEDS, LABEL_FREE, SUPERVISED
 
 NOTHING = "\N{EN DASH}"
 RANKED_COLUMNS = 10

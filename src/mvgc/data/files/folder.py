@@ -8,12 +8,11 @@ from typing import Any
 import pandas as pd
 
 from mvgc.data.files.relations import Relation, holds_nodes, number_listed_nodes, number_mentioned_nodes
-from mvgc.data.files.tables import SUFFIXES, Dialect, Table, connect
+from mvgc.data.files.table_file import SUFFIXES, Dialect, TableFile, connect
 from mvgc.errors import require
 from mvgc.features.cells import name_key
-from mvgc.features.tabular import LABEL_NAMES, LABEL_ROLE, EncodedTable, encode_table
+from mvgc.features.tabular import LABEL_ROLE, EncodedTable, encode_table
 from mvgc.graph.frames import COLUMN_NAMES
-from mvgc.graph.knn import knn_view
 from mvgc.graph.multiview import MultiViewGraph
 
 LAYOUT = "A data folder holds nodes.csv, edges/<view>.csv and links/<view>.csv; see docs/your-data.md."
@@ -26,6 +25,8 @@ class ColumnNames:
     """The names that the user gave to the `id`, `source` and other special columns, in place of the usual."""
 
     given: Mapping[str, Sequence[str]]
+    # The columns that are named as labels, as weights or in a role need not be there.
+    optional: bool = False
 
     def of(self, part: str) -> Sequence[str]:
         if part in ("id", "label"):
@@ -43,29 +44,35 @@ def read_folder(
     folder: Path, names: ColumnNames, roles: Mapping[str, str], dialect: Dialect, neighbours: int, seed: int
 ) -> MultiViewGraph:
     node_file, view_files = _list_files(folder)
-    require(node_file or not roles, f"Columns were given roles, but {folder} has no nodes.csv.")
+    require(
+        node_file or not roles or names.optional, f"Columns were given roles, but {folder} has no nodes.csv."
+    )
     with connect() as database:
         features, labels = None, None
         if node_file is not None:
-            nodes = Table(database, node_file, dialect, names.of("id"))
+            nodes = TableFile(database, node_file, dialect, names.of("id"))
             number_listed_nodes(nodes, nodes.require(names.of("id"), "id_column"))
             features, labels = _node_columns(nodes, names, roles)
         relations = {
-            name: _links(Table(database, path, dialect, names.of_links), names, node_file is not None)
+            name: _links(TableFile(database, path, dialect, names.of_links), names, node_file is not None)
             if is_links
-            else _edges(Table(database, path, dialect, [*names.of("source"), *names.of("target")]), names)
+            else _edges(TableFile(database, path, dialect, [*names.of("source"), *names.of("target")]), names)
             for name, (path, is_links) in view_files.items()
         }
         _require_named_weights(list(relations.values()), names)
         if node_file is None:
             number_mentioned_nodes(list(relations.values()))
         ids = database.execute("SELECT id FROM nodes ORDER BY number").fetchnumpy()["id"]
-        require(len(ids) >= 2, f"{node_file or folder} holds {len(ids)} nodes. Clustering needs at least 2.")
+        fewest = 1 if names.optional else 2
+        require(
+            len(ids) >= fewest, f"{node_file or folder} holds {len(ids)} nodes. This needs at least {fewest}."
+        )
         views = {name: relation.view(len(ids)) for name, relation in relations.items()}
-    if not views and features is not None and features.features is not None:
-        views = {"neighbours": knn_view(features.features, neighbours, seed)}
-    require(views, f"{folder} holds neither edges, links nor usable feature columns. {LAYOUT}")
-    return MultiViewGraph(views, features, labels=labels, node_ids=ids)
+    usable = features is not None and (
+        features.features is not None or (names.optional and features.frame.size)
+    )
+    require(views or usable, f"{folder} holds neither edges, links nor usable feature columns. {LAYOUT}")
+    return MultiViewGraph(views, features, labels=labels, node_ids=ids).with_neighbours(neighbours, seed)
 
 
 def _list_files(folder: Path) -> tuple[Path | None, dict[str, tuple[Path, bool]]]:
@@ -106,14 +113,14 @@ def _tables(paths: list[Path]) -> list[Path]:
     return tables
 
 
-def _edges(table: Table, names: ColumnNames) -> Relation:
+def _edges(table: TableFile, names: ColumnNames) -> Relation:
     source, target = (table.require(names.of(part), f"{part}_column") for part in ("source", "target"))
     for end in (source, target):
         table.refuse(f"c{end} IS NULL", end, "is empty. Give every edge a source and a target.")
     return Relation(table, (source, target), table.find(names.of("weight")), is_links=False)
 
 
-def _links(table: Table, names: ColumnNames, nodes_are_listed: bool) -> Relation:
+def _links(table: TableFile, names: ColumnNames, nodes_are_listed: bool) -> Relation:
     """Two columns, such as customer and shop, need no special names."""
     node, entity, weight = (table.find(names.of(part)) for part in ("node", "entity", "weight"))
     others = [c for c, title in enumerate(table.header) if title and c not in (node, entity, weight)]
@@ -130,22 +137,22 @@ def _links(table: Table, names: ColumnNames, nodes_are_listed: bool) -> Relation
 
 
 def _require_named_weights(relations: list[Relation], names: ColumnNames) -> None:
-    for name in names.given["weight"]:
+    for name in [] if names.optional else names.given["weight"]:
         require(
             any(relation.table.find([name]) is not None for relation in relations),
             f"No table of edges or links has a column {name!r}. Correct dataset.weight_column.",
         )
 
 
-def _node_columns(table: Table, names: ColumnNames, roles: Mapping[str, str]) -> tuple[EncodedTable, Any]:
+def _node_columns(table: TableFile, names: ColumnNames, roles: Mapping[str, str]) -> tuple[EncodedTable, Any]:
     """The features, and the labels or None."""
     id_column = table.find(names.of("id"))
+    must_have_label = names.given["label"] and not names.optional
     label = (
-        table.require(names.of("label"), "label_column") if names.given["label"] else table.find(LABEL_NAMES)
+        table.require(names.of("label"), "label_column") if must_have_label else table.find(names.of("label"))
     )
-    roles = {
-        name: role for name, role in roles.items() if table.find([name]) not in {id_column, label} - {None}
-    }
+    unused = {id_column, label} - {None} | ({None} if names.optional else set())
+    roles = {name: role for name, role in roles.items() if table.find([name]) not in unused}
     as_text = {name_key(name) for name, role in roles.items() if role != "numeric"}
     # A column without a name is a row index that pandas or R wrote, or a margin.
     used = {c: title for c, title in enumerate(table.header) if title and c not in (id_column, label)}

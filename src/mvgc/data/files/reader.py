@@ -1,12 +1,12 @@
 """What `dataset=files` calls. conf/dataset/files.yaml explains the settings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from mvgc.data.files.folder import LAYOUT, ColumnNames, read_folder
 from mvgc.data.files.matrices import graph_from_variables
-from mvgc.data.files.tables import Dialect
+from mvgc.data.files.table_file import Dialect
 from mvgc.data.files.variables import read_variables
 from mvgc.errors import InputError, require, require_counts
 from mvgc.graph.multiview import MultiViewGraph
@@ -38,8 +38,13 @@ def read_files(
     n_nodes: int | None,
     neighbours: int,
     seed: int,
+    fitted_roles: Mapping[str, str] | None = None,
 ) -> MultiViewGraph:
-    """The graph in `path`. It states no number of clusters, even if it has labels."""
+    """The graph in `path`. It states no number of clusters, even if it has labels.
+
+    With a model's `fitted_roles`, these are later files of the kind that the settings were written for. They
+    may lack their labels, weights and ignored columns.
+    """
     require(path is not None, "Say where the data is, with dataset.path=PATH.")
     require_counts(1, neighbours=neighbours)
     require_counts(0, seed=seed)
@@ -52,6 +57,8 @@ def read_files(
         )
         if n_nodes is not None:
             require_counts(2, n_nodes=n_nodes)
+        if fitted_roles is not None:
+            ignore, label_key = [*_listed(ignore), *_listed(label_key)], None
         variables = read_variables(place, _listed(ignore))
         keys = _listed(graph_keys), _listed(feature_keys)
         return graph_from_variables(place, variables, *keys, label_key, n_nodes, neighbours, seed)
@@ -68,8 +75,11 @@ def read_files(
     try:
         return read_folder(
             place,
-            ColumnNames({part: _listed(names) for part, names in columns.items()}),
-            {name: role for role, names in by_role.items() for name in _listed(names)},
+            ColumnNames(
+                {part: _listed(names) for part, names in columns.items()}, optional=fitted_roles is not None
+            ),
+            dict(fitted_roles or {})
+            | {name: role for role, names in by_role.items() for name in _listed(names)},
             Dialect(encoding, delimiter, decimal, date_format),
             neighbours,
             seed,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from mvgc.data.files.tables import Table
+from mvgc.data.files.table_file import TableFile
 from mvgc.errors import require
 from mvgc.features.cells import read_numbers, refuse_first, tidy_text
 from mvgc.graph.views import SharedEntity, from_weighted_pairs
@@ -17,7 +17,7 @@ _TOTALS = ("total", "totals", "grand total", "sum")
 class Relation:
     """A table of edges, whose two `ends` are columns of nodes, or of links, whose first end is."""
 
-    table: Table
+    table: TableFile
     ends: tuple[int, int]
     weight: int | None
     is_links: bool
@@ -81,7 +81,7 @@ class Relation:
         return weights.to_numpy()
 
 
-def number_listed_nodes(table: Table, column: int) -> None:
+def number_listed_nodes(table: TableFile, column: int) -> None:
     """Number the nodes in the order of this column of ids."""
     table.refuse(f"c{column} IS NULL", column, "is empty. Give every row an id, or remove the row.")
     table.refuse(
@@ -109,7 +109,7 @@ def number_mentioned_nodes(relations: list[Relation]) -> None:
     relations[0].table.database.execute(f"CREATE TABLE nodes AS {_numbered(firsts, 'ORDER BY place')}")
 
 
-def holds_nodes(table: Table, column: int) -> bool:
+def holds_nodes(table: TableFile, column: int) -> bool:
     return not table.has(_is_unknown(column))
 
 

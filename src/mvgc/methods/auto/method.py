@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 
 from mvgc.data.batch import GraphBatch
-from mvgc.errors import require_counts
-from mvgc.methods.auto.block_model import BlockModel
-from mvgc.methods.auto.starts import COMPONENTS_PER_CLUSTER, smoothed_start, stacked_start
 from mvgc.methods.base import Method
+from mvgc.methods.selection.block_model import BlockModel, Parameters
+from mvgc.methods.selection.starts import COMPONENTS_PER_CLUSTER, smoothed_start, stacked_start
 from mvgc.ops.kmeans import Partition, kmeans
 from mvgc.ops.matrix import unit_rows
+from mvgc.settings.auto import AutoSettings
 
 NODES_PER_COMPONENT = 8
 # Components are divided by this power of their spread, so that a few frequent features do not decide alone.
@@ -25,26 +25,38 @@ LOG_ODDS_FLOOR = -15.0
 class Auto(Method):
     """Fits a block model from two starts, and keeps the fit that better predicts withheld features."""
 
-    def __init__(self, components: int, rounds: int) -> None:
-        super().__init__()
-        require_counts(1, components=components, rounds=rounds)
-        self.components, self.rounds = components, rounds
+    settings: AutoSettings
+    embeds_any_graph = True
+    whitening: Tensor
 
     def prepare(self, batch: GraphBatch) -> None:
         k = self.n_clusters
+        width = max(
+            min(self.settings.components, batch.n_nodes // NODES_PER_COMPONENT), COMPONENTS_PER_CLUSTER * k
+        )
+        self.register_buffer(
+            "whitening", self._components(batch)[:, :width].std(0).clamp_min(1e-6) ** WHITENING
+        )
         x = self._features(batch)
         starts = [
             kmeans(smoothed_start(batch.views, x, k), k).labels,
             kmeans(stacked_start(batch.views, x, 2 * k), k).labels,
         ]
         model = BlockModel(batch.views, x, k)
-        first, second = (model.fit(labels, self.rounds) for labels in starts)
-        gain = second.log_likelihood(first.variance) - first.log_likelihood(first.variance)
+        first, second = (model.fit(labels, self.settings.rounds) for labels in starts)
+        variance = first.parameters.variance
+        gain = second.log_likelihood(variance) - first.log_likelihood(variance)
         self.posterior = second if gain.mean() > SIGNIFICANCE * gain.std() / math.sqrt(len(gain)) else first
+        for name, value in self.posterior.parameters._asdict().items():
+            self.register_buffer(name, value)
 
     def embed(self, batch: GraphBatch) -> Tensor:
         """Each node's log-odds of the clusters, centred and at unit length."""
-        logits = self.posterior.logits
+        if batch.is_later:
+            model = Parameters(*map(self.get_buffer, Parameters._fields))
+            logits = model.infer(batch.views, self._features(batch), self.settings.rounds)
+        else:
+            logits = self.posterior.logits
         odds = (logits - logits.amax(1, keepdim=True)).clamp_min(LOG_ODDS_FLOOR)
         return unit_rows(odds - odds.mean(1, keepdim=True))
 
@@ -62,7 +74,7 @@ class Auto(Method):
 
     def _features(self, batch: GraphBatch) -> Tensor:
         """As many principal components as the nodes can support, with the largest damped, at unit length."""
-        supported = min(self.components, batch.n_nodes // NODES_PER_COMPONENT)
-        width = max(supported, COMPONENTS_PER_CLUSTER * self.n_clusters)
-        x = batch.components(max(self.components, self.n_clusters))[:, :width]
-        return unit_rows(x / x.std(0).clamp_min(1e-6) ** WHITENING)
+        return unit_rows(self._components(batch)[:, : len(self.whitening)] / self.whitening)
+
+    def _components(self, batch: GraphBatch) -> Tensor:
+        return batch.components(max(self.settings.components, self.n_clusters))

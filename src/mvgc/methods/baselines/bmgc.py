@@ -1,19 +1,17 @@
 """BMGC: balanced multi-relational graph clustering (Shen et al. 2024)."""
 
-import math
-
 import torch
 from torch import Tensor, nn
 
 from mvgc.data.batch import GraphBatch
-from mvgc.errors import require_between, require_counts
-from mvgc.graph.smoothing import smooth
 from mvgc.methods.base import Method
-from mvgc.methods.baselines.inputs import node_features
 from mvgc.methods.baselines.perceptron import Perceptron
+from mvgc.methods.inputs import node_features, smoothed_features
 from mvgc.ops.kmeans import cluster_means, kmeans
 from mvgc.ops.matrix import sample_rows, unit_rows
+from mvgc.ops.randomness import Linear
 from mvgc.ops.self_training import log_assignment, self_training_loss
+from mvgc.settings.baselines import BMGCSettings
 
 RECONSTRUCTION_WEIGHT = 10
 
@@ -28,49 +26,31 @@ class BMGC(Method):
     dominant_labels: Tensor  # (N,) k-means on the dominant view's codes
     joint_labels: Tensor  # (N,) k-means on all views' codes, side by side
 
-    def __init__(
-        self,
-        components: int,
-        hops: int,
-        keep: float,
-        hidden: int,
-        latent: int,
-        dropout: float,
-        temperature: float,
-        sampled_nodes: int,
-        refresh_interval: int,
-        epochs: int,
-        lr: float,
-        weight_decay: float,
-    ) -> None:
-        super().__init__(epochs, lr, weight_decay)
-        require_counts(1, components=components, hidden=hidden, latent=latent)
-        require_counts(1, refresh_interval=refresh_interval)
-        require_counts(2, sampled_nodes=sampled_nodes)
-        require_counts(0, hops=hops)
-        require_between(0, 1, keep=keep)
-        require_between(0, 0.99, dropout=dropout)
-        require_between(1e-6, math.inf, temperature=temperature)
-        self.components, self.hops, self.keep = components, hops, keep
-        self.hidden, self.latent, self.dropout, self.temperature = hidden, latent, dropout, temperature
-        self.sampled_nodes, self.refresh_interval = sampled_nodes, refresh_interval
+    settings: BMGCSettings
+    embeds_any_graph = True
 
     def prepare(self, batch: GraphBatch) -> None:
-        self.x = node_features(batch, self.components)
-        self.smoothed = torch.stack(
-            [unit_rows(smooth(view.normalised, self.x, self.hops, self.keep)) for view in batch.views]
-        )
-        self.encoder = Perceptron(self.x.shape[1], self.hidden, self.latent, nn.ELU(), self.dropout)
-        self.decoder = Perceptron(self.latent, self.hidden, self.x.shape[1], nn.ELU(), self.dropout)
-        self.heads = nn.ModuleList(_projection_head(self.latent) for _ in batch.views)
+        self.x, self.smoothed = node_features(batch, self.settings.components), self.smoothed_in(batch)
+        self.layout = {"width": self.x.shape[1]}
+        self.build(**self.layout)
+        self.heads = nn.ModuleList(_projection_head(self.settings.latent) for _ in batch.views)
         self.register_buffer("dominant", similarity_errors(self.smoothed, self.x).argmin())
         for name in ("dominant_labels", "joint_labels"):
             self.register_buffer(name, torch.zeros(batch.n_nodes, dtype=torch.long))
 
+    def build(self, width: int) -> None:
+        hidden, latent, drop = self.settings.hidden, self.settings.latent, self.settings.dropout
+        self.encoder = Perceptron(width, hidden, latent, nn.ELU(), drop)
+        self.decoder = Perceptron(latent, hidden, width, nn.ELU(), drop)
+
+    def smoothed_in(self, batch: GraphBatch) -> Tensor:
+        smoothing = self.settings.components, self.settings.hops, self.settings.keep
+        return batch.remember(("unit", *smoothing), lambda: unit_rows(smoothed_features(batch, *smoothing)))
+
     def training_step(self, batch: GraphBatch) -> Tensor:
-        if self.current_epoch % self.refresh_interval == 0:
+        if self.current_epoch % self.settings.refresh_interval == 0:
             self.refresh()
-        nodes = sample_rows(batch.n_nodes, self.sampled_nodes, batch.device)
+        nodes = sample_rows(batch.n_nodes, self.settings.sampled_nodes, batch.device)
         smoothed = self.smoothed[:, nodes]
         z = self.encoder(smoothed)  # (V, nodes, latent)
         cosines = torch.linalg.vecdot(unit_rows(self.decoder(z)), smoothed)
@@ -99,8 +79,8 @@ class BMGC(Method):
             return z.new_zeros(())
         projected = unit_rows(torch.stack([head(codes) for head, codes in zip(self.heads, z, strict=True)]))
         projected = projected[(self.dominant + torch.arange(len(z), device=z.device)) % len(z)]
-        logits = projected[0] / self.temperature @ projected[1:].mT
-        positives = torch.linalg.vecdot(projected[0], projected[1:]) / self.temperature
+        logits = projected[0] / self.settings.temperature @ projected[1:].mT
+        positives = torch.linalg.vecdot(projected[0], projected[1:]) / self.settings.temperature
         return ((logits.logsumexp(1) + logits.logsumexp(2)) / 2 - positives).mean()
 
     def self_training(self, z: Tensor, labels: Tensor) -> Tensor:
@@ -109,7 +89,7 @@ class BMGC(Method):
         return self_training_loss(log_assignment(z, centres)) / self.n_clusters
 
     def embed(self, batch: GraphBatch) -> Tensor:
-        return _joined(self.encoder(self.smoothed))
+        return _joined(self.encoder(self.smoothed_in(batch)))
 
 
 def similarity_errors(z: Tensor, x: Tensor) -> Tensor:
@@ -123,4 +103,4 @@ def _joined(z: Tensor) -> Tensor:
 
 
 def _projection_head(width: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(width, width), nn.BatchNorm1d(width), nn.ELU(), nn.Linear(width, width))
+    return nn.Sequential(Linear(width, width), nn.BatchNorm1d(width), nn.ELU(), Linear(width, width))

@@ -1,22 +1,23 @@
 """DuaLGR: dual label-guided graph refinement (Ling et al. 2023)."""
 
-import math
-
 import torch
+from sklearn.metrics import normalized_mutual_info_score
 from torch import Tensor, nn
 
 from mvgc.data.batch import GraphBatch
-from mvgc.errors import DivergedError, require_between, require_counts
+from mvgc.errors import DivergedError
 from mvgc.graph.cuts import block_weights, homophily
 from mvgc.graph.operators import Adjacency
 from mvgc.methods.base import Method
 from mvgc.methods.baselines.edge_loss import EdgeLoss
-from mvgc.methods.baselines.inputs import node_features
 from mvgc.methods.baselines.perceptron import Perceptron
 from mvgc.methods.baselines.refined_graphs import RefinedGraphs
+from mvgc.methods.inputs import node_features
 from mvgc.ops.kmeans import cluster_means, kmeans
 from mvgc.ops.matrix import sample_rows, unit_rows
+from mvgc.ops.precision import full_precision
 from mvgc.ops.self_training import log_assignment, self_training_loss, sharpened_target
+from mvgc.settings.baselines import DuaLGRSettings
 
 MAX_ORDER = 8
 AGREEMENT_POWER = 3
@@ -34,46 +35,19 @@ class DuaLGR(Method):
     inputs: Tensor  # (V + 1, N, d) the features over each refined view, then over the consensus
     weights: Tensor  # (V,) each view's part in the consensus
 
-    def __init__(
-        self,
-        components: int,
-        hidden: int,
-        latent: int,
-        pretraining_epochs: int,
-        similarity_threshold: float,
-        homophily_threshold: float,
-        alpha: float,
-        feature_weight: float,
-        self_training_weight: float,
-        refresh_interval: int,
-        epochs: int,
-        lr: float,
-        weight_decay: float,
-    ) -> None:
-        super().__init__(epochs, lr, weight_decay)
-        require_counts(1, components=components, hidden=hidden, latent=latent)
-        require_counts(1, refresh_interval=refresh_interval)
-        require_counts(0, pretraining_epochs=pretraining_epochs)
-        require_between(-1, 1, similarity_threshold=similarity_threshold)
-        require_between(0, 1, homophily_threshold=homophily_threshold)
-        require_between(0, math.inf, alpha=alpha, feature_weight=feature_weight)
-        require_between(0, math.inf, self_training_weight=self_training_weight)
-        self.components, self.hidden, self.latent, self.alpha = components, hidden, latent, alpha
-        self.pretraining_epochs, self.refresh_interval = pretraining_epochs, refresh_interval
-        self.similarity_threshold, self.homophily_threshold = similarity_threshold, homophily_threshold
-        self.feature_weight, self.self_training_weight = feature_weight, self_training_weight
+    settings: DuaLGRSettings
 
     def memory_needed(self, batch: GraphBatch) -> tuple[float, str]:
         return 4.0 * batch.n_nodes**2, "dualgr compares every pair of nodes. Choose another method."
 
     def prepare(self, batch: GraphBatch) -> None:
-        self.x = node_features(batch, self.components)
+        self.x = node_features(batch, self.settings.components)
         self.edge_losses = nn.ModuleList(EdgeLoss(view, balanced=False) for view in batch.sources)
-        self.encoder, self.decoder = self.autoencoder(self.latent, drop=0.0)
+        self.encoder, self.decoder = self.autoencoder(self.settings.latent, drop=0.0)
         self.register_buffer("weights", torch.ones(len(batch.views)))
         self.to(batch.device)
         codes = self.soft_labels(batch)
-        self.graphs = RefinedGraphs(self.x, codes, self.similarity_threshold, self.alpha)
+        self.graphs = RefinedGraphs(self.x, codes, self.settings.similarity_threshold, self.settings.alpha)
         self.register_buffer("inputs", self.refined_features(batch, kmeans(codes, self.n_clusters).labels))
         z = unit_rows(self.encoder(self.inputs))
         # One set of labels places all centres, so that a cluster's number means the same in every view.
@@ -81,7 +55,10 @@ class DuaLGR(Method):
         self.centres = nn.Parameter(torch.stack([cluster_means(h, labels, self.n_clusters) for h in z]))
 
     def autoencoder(self, width: int, drop: float) -> nn.ModuleList:
-        sizes = [(self.x.shape[1], self.hidden, width), (width, self.hidden, self.x.shape[1])]
+        sizes = [
+            (self.x.shape[1], self.settings.hidden, width),
+            (width, self.settings.hidden, self.x.shape[1]),
+        ]
         return nn.ModuleList(Perceptron(*size, nn.Tanh(), drop) for size in sizes)
 
     def soft_labels(self, batch: GraphBatch) -> Tensor:
@@ -89,7 +66,7 @@ class DuaLGR(Method):
         encoder, decoder = both = self.autoencoder(self.n_clusters, PRETRAINING_DROPOUT).to(batch.device)
         optimiser = torch.optim.Adam(both.parameters(), self.lr, weight_decay=self.weight_decay, fused=True)
         with torch.enable_grad():
-            for _ in range(self.pretraining_epochs):
+            for _ in range(self.settings.pretraining_epochs):
                 z, nodes = encoder(self.x), sample_rows(batch.n_nodes, SAMPLED_NODES, batch.device)
                 optimiser.zero_grad()
                 (self.feature_loss(decoder(unit_rows(z[nodes])), nodes) + self.edge_loss(z)).backward()
@@ -100,7 +77,7 @@ class DuaLGR(Method):
         return codes
 
     def training_step(self, batch: GraphBatch) -> Tensor:
-        if self.current_epoch % self.refresh_interval == 0:
+        if self.current_epoch % self.settings.refresh_interval == 0:
             self.refresh(batch)
         nodes = sample_rows(batch.n_nodes, SAMPLED_NODES, batch.device)
         consensus = self.encoder(self.inputs[-1])
@@ -112,20 +89,19 @@ class DuaLGR(Method):
         return self.objective(
             features=self.feature_loss(self.decoder(consensus[nodes].relu()), nodes),
             edges=self.edge_loss(unit_rows(consensus)),
-            self_training=self.self_training_weight * divergences.sum(),
+            self_training=self.settings.self_training_weight * divergences.sum(),
         )
 
     def feature_loss(self, decoded: Tensor, nodes: Tensor | slice) -> Tensor:
-        return self.feature_weight * (decoded - self.x[nodes]).square().sum(1).mean()
+        return self.settings.feature_weight * (decoded - self.x[nodes]).square().sum(1).mean()
 
     def edge_loss(self, z: Tensor) -> Tensor:
         return torch.stack([loss(z, z) for loss in self.edge_losses]).sum()
 
+    @full_precision
     @torch.no_grad()
     def refresh(self, batch: GraphBatch) -> None:
         """Weight each view by its clusters' agreement with the consensus's, and refine the views again."""
-        from sklearn.metrics import normalized_mutual_info_score
-
         *per_view, labels = (
             kmeans(z, self.n_clusters, restarts=3).labels for z in unit_rows(self.encoder(self.inputs))
         )
@@ -140,7 +116,7 @@ class DuaLGR(Method):
     def order(self, view: Adjacency, labels: Tensor) -> int:
         """How many hops a walk can be expected to take before it leaves its cluster."""
         share = float(homophily(block_weights(view, labels, self.n_clusters)))
-        return 0 if share <= self.homophily_threshold else int(1 / max(1 - share, 1 / MAX_ORDER))
+        return 0 if share <= self.settings.homophily_threshold else int(1 / max(1 - share, 1 / MAX_ORDER))
 
     def embed(self, batch: GraphBatch) -> Tensor:
         return unit_rows(self.encoder(self.inputs[-1]))

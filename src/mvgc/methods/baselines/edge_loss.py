@@ -7,6 +7,7 @@ from torch.nn.functional import softplus
 
 from mvgc.graph.edges import listed_edges
 from mvgc.graph.views import View
+from mvgc.ops.randomness import stream
 
 SAMPLED_EDGES = 4096
 SAMPLED_NODES = 384
@@ -42,4 +43,4 @@ class EdgeLoss(nn.Module):
 def _draw(total: int, limit: int, device: torch.device) -> Tensor:
     if total <= limit:
         return torch.arange(total, device=device)
-    return torch.randint(total, (limit,), device=device)
+    return torch.randint(total, (limit,), generator=stream(device), device=device)

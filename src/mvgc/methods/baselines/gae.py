@@ -4,12 +4,12 @@ import torch
 from torch import Tensor, nn
 
 from mvgc.data.batch import GraphBatch
-from mvgc.errors import require_counts
 from mvgc.methods.base import Method
 from mvgc.methods.baselines.edge_loss import EdgeLoss
 from mvgc.methods.baselines.gcn import GCN, named_view
-from mvgc.methods.baselines.inputs import node_features
 from mvgc.ops.matrix import unit_rows
+from mvgc.ops.randomness import normal_like
+from mvgc.settings.baselines import GAESettings
 
 
 class GAE(Method):
@@ -18,27 +18,20 @@ class GAE(Method):
     The graph is the named `view`, or else the union of the views, in which each counts equally.
     """
 
+    settings: GAESettings
+    embeds_any_graph = True
     outputs_per_dimension = 1
 
-    def __init__(
-        self,
-        view: str | None,
-        components: int,
-        hidden: int,
-        latent: int,
-        epochs: int,
-        lr: float,
-        weight_decay: float,
-    ) -> None:
-        super().__init__(epochs, lr, weight_decay)
-        require_counts(1, components=components, hidden=hidden, latent=latent)
-        self.view, self.components, self.hidden, self.latent = view, components, hidden, latent
-
     def prepare(self, batch: GraphBatch) -> None:
-        chosen = range(len(batch.views)) if self.view is None else [named_view(batch, self.view)]
-        x = node_features(batch, self.components)
-        self.encoder = GCN(batch, chosen, x, self.hidden, self.latent * self.outputs_per_dimension)
+        view = self.settings.view
+        chosen = list(range(len(batch.views))) if view is None else [named_view(batch, view)]
+        self.layout = {"chosen": chosen, "width": batch.components(self.settings.components).shape[1]}
+        self.build(**self.layout)
         self.edge_losses = nn.ModuleList(EdgeLoss(batch.sources[v], balanced=True) for v in chosen)
+
+    def build(self, chosen: list[int], width: int) -> None:
+        widths = width, self.settings.hidden, self.settings.latent * self.outputs_per_dimension
+        self.encoder = GCN(chosen, self.settings.components, widths)
 
     def training_step(self, batch: GraphBatch) -> Tensor:
         return self.objective(edges=self.reconstruction(self.encoder(batch)))
@@ -48,7 +41,7 @@ class GAE(Method):
 
     def embed(self, batch: GraphBatch) -> Tensor:
         # A row's length mostly follows its node's degree, which would mislead k-means.
-        return unit_rows(self.encoder(batch)[:, : self.latent])
+        return unit_rows(self.encoder(batch)[:, : self.settings.latent])
 
     def view_weights(self, batch: GraphBatch) -> Tensor:
         return self.encoder.view_weights(batch)
@@ -64,6 +57,6 @@ class VGAE(GAE):
         spread = log_spread.exp()
         divergence = ((mean.square() + spread.square() - 1) / 2 - log_spread).sum()
         return self.objective(
-            edges=self.reconstruction(mean + spread * torch.randn_like(mean)),
+            edges=self.reconstruction(mean + spread * normal_like(mean)),
             prior=divergence / batch.n_nodes**2,
         )

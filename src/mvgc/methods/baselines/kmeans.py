@@ -3,15 +3,14 @@
 from torch import Tensor
 
 from mvgc.data.batch import GraphBatch
-from mvgc.errors import require_counts
 from mvgc.methods.base import Method
+from mvgc.settings.baselines import KMeansSettings
 
 
 class KMeans(Method):
-    def __init__(self, components: int) -> None:
-        super().__init__()
-        require_counts(1, components=components)
-        self.components = components
+    settings: KMeansSettings
+    embeds_any_graph = True
+    uses_views = False
 
     def embed(self, batch: GraphBatch) -> Tensor:
-        return batch.components(self.components)
+        return batch.components(self.settings.components)

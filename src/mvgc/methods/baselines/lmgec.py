@@ -1,18 +1,16 @@
 """LMGEC: linear multi-view graph embedding and clustering (Fettal et al. 2023)."""
 
-import math
-
 import torch
 from torch import Tensor
 
 from mvgc.data.batch import GraphBatch
-from mvgc.errors import require_between, require_counts
 from mvgc.graph.operators import Adjacency
 from mvgc.methods.base import Method
-from mvgc.methods.baselines.inputs import walk
+from mvgc.methods.inputs import walk
 from mvgc.ops.decomposition import leading_directions
 from mvgc.ops.kmeans import Partition, cluster_means, kmeans, nearest_centre
 from mvgc.ops.matrix import Matrix
+from mvgc.settings.baselines import LMGECSettings
 
 
 class LMGEC(Method):
@@ -21,30 +19,38 @@ class LMGEC(Method):
     G (N, k) are the assignments, F (k, k + 1) the centres, and each W_v has orthonormal columns.
     """
 
-    def __init__(self, beta: float, temperature: float, steps: int) -> None:
-        super().__init__()
-        require_between(0, math.inf, beta=beta)
-        require_between(1e-6, math.inf, temperature=temperature)
-        require_counts(0, steps=steps)
-        self.beta, self.temperature, self.steps = beta, temperature, steps
+    settings: LMGECSettings
+    embeds_any_graph = True
+    weights: Tensor  # (V,)
+    projections: Tensor  # W, (V, d, k + 1)
+    offsets: Tensor  # (V, k + 1) the fitted means of H_v W_v
+    centres: Tensor  # F
 
     def prepare(self, batch: GraphBatch) -> None:
-        k, x = self.n_clusters, Matrix(batch.scaled_features).to(batch.device)
-        views = [SmoothedFeatures(view, x, self.beta) for view in batch.views]
-        projected = torch.stack([h.principal_components(k + 1) for h in views])
+        k, views = self.n_clusters, self.smoothed(batch)
+        projections = [h.principal_directions(k + 1) for h in views]
+        projected = torch.stack([h.product(w) for h, w in zip(views, projections, strict=True)])
         residuals = torch.stack([_residual(points, kmeans(points, k)) for points in projected])
-        self.weights = (-residuals / self.temperature).softmax(0)
-        self.consensus = torch.tensordot(self.weights, projected, 1)
-        labels, centres = kmeans(self.consensus, k)
-        for _ in range(self.steps):
-            projected = torch.stack([h.product(_polar(h.transposed(centres[labels]))) for h in views])
-            self.consensus = torch.tensordot(self.weights, projected, 1)
-            labels = nearest_centre(self.consensus, centres)
-            centres = cluster_means(self.consensus, labels, k, fallback=centres)
-        self.centres = centres
+        self.register_buffer("weights", (-residuals / self.settings.temperature).softmax(0))
+        labels, centres = kmeans(torch.tensordot(self.weights, projected, 1), k)
+        for _ in range(self.settings.steps):
+            projections = [_polar(h.transposed(centres[labels])) for h in views]
+            projected = torch.stack([h.product(w) for h, w in zip(views, projections, strict=True)])
+            consensus = torch.tensordot(self.weights, projected, 1)
+            labels = nearest_centre(consensus, centres)
+            centres = cluster_means(consensus, labels, k, fallback=centres)
+        offsets = [h.uncentred(w).mean(0) for h, w in zip(views, projections, strict=True)]
+        self.register_buffer("projections", torch.stack(projections))
+        self.register_buffer("offsets", torch.stack(offsets))
+        self.register_buffer("centres", centres)
+
+    def smoothed(self, batch: GraphBatch) -> list["SmoothedFeatures"]:
+        x = batch.remember("scaled", lambda: Matrix(batch.scaled_features).to(batch.device))
+        return [SmoothedFeatures(view, x, self.settings.beta) for view in batch.views]
 
     def embed(self, batch: GraphBatch) -> Tensor:
-        return self.consensus
+        projected = [h.uncentred(w) for h, w in zip(self.smoothed(batch), self.projections, strict=True)]
+        return torch.tensordot(self.weights, torch.stack(projected) - self.offsets[:, None], 1)
 
     def partition(self, embedding: Tensor) -> Partition:
         return Partition(nearest_centre(embedding, self.centres), self.centres)
@@ -59,20 +65,23 @@ class SmoothedFeatures:
     def __init__(self, view: Adjacency, x: Matrix, beta: float) -> None:
         self.view, self.x, self.beta = view, x, beta
 
+    def uncentred(self, w: Tensor) -> Tensor:
+        return walk(self.view, self.x @ w, self.beta)
+
     def product(self, w: Tensor) -> Tensor:
-        h = walk(self.view, self.x @ w, self.beta)
+        h = self.uncentred(w)
         return h - h.mean(0)
 
     def transposed(self, y: Tensor) -> Tensor:
         y = (y - y.mean(0)) / (self.view.degrees + self.beta).clamp_min(1e-12)[:, None]
         return self.x.transposed(self.view @ y + self.beta * y)
 
-    def principal_components(self, rank: int) -> Tensor:
+    def principal_directions(self, rank: int) -> Tensor:
         _, directions = leading_directions(
             lambda w: self.transposed(self.product(w)), self.x.shape[1], rank, device=self.view.degrees.device
         )
         # The views' components get added up, so all follow one rule for their signs.
-        return self.product(directions * directions.gather(0, directions.abs().argmax(0)[None]).sign())
+        return directions * directions.gather(0, directions.abs().argmax(0)[None]).sign()
 
 
 def _residual(points: Tensor, partition: Partition) -> Tensor:

@@ -2,13 +2,13 @@
 
 from torch import Tensor, nn
 
-from mvgc.ops.randomness import dropout
+from mvgc.ops.randomness import Linear, dropout
 
 
 class Perceptron(nn.Module):
     def __init__(self, inputs: int, hidden: int, outputs: int, activation: nn.Module, drop: float) -> None:
         super().__init__()
-        self.first, self.second = nn.Linear(inputs, hidden), nn.Linear(hidden, outputs)
+        self.first, self.second = Linear(inputs, hidden), Linear(hidden, outputs)
         self.activation, self.drop = activation, drop
 
     def forward(self, x: Tensor) -> Tensor:

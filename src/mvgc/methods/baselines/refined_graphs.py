@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from mvgc.graph.operators import Adjacency
-from mvgc.methods.baselines.inputs import walk
+from mvgc.methods.inputs import walk
+from mvgc.ops.randomness import stream
 
 # Each row's length comes out with a relative error of about (2 PROBES)^-1/2.
 PROBES = 128
@@ -23,7 +24,9 @@ class RefinedGraphs:
 
     def __init__(self, x: Tensor, codes: Tensor, threshold: float, alpha: float) -> None:
         self.x, self.alpha = x, alpha
-        probes = torch.randn(len(x), PROBES, device=x.device).sign_() / math.sqrt(PROBES)
+        probes = torch.randn(len(x), PROBES, generator=stream(x.device), device=x.device).sign_() / math.sqrt(
+            PROBES
+        )
         self.signal = torch.cat([x, probes], 1)
         similar = (codes @ codes.T).gt_(threshold).fill_diagonal_(1)
         self.among_similar = similar @ self.signal / similar.sum(1, keepdim=True)

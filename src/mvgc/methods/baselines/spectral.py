@@ -1,14 +1,12 @@
 """Multi-view spectral clustering: the baseline that ignores the features."""
 
-import math
-
 from torch import Tensor
 
 from mvgc.data.batch import GraphBatch
-from mvgc.errors import require_between, require_counts
 from mvgc.methods.base import Method
 from mvgc.ops.decomposition import leading_directions
 from mvgc.ops.matrix import unit_rows
+from mvgc.settings.baselines import SpectralSettings
 
 # Products between two orthogonalisations. More would lose the smaller eigenvalues in float32.
 POWER = 6
@@ -21,14 +19,10 @@ class Spectral(Method):
     components and dangling trees.
     """
 
-    def __init__(self, regularisation: float, steps: int) -> None:
-        super().__init__()
-        require_between(0, math.inf, regularisation=regularisation)
-        require_counts(1, steps=steps)
-        self.regularisation, self.steps = regularisation, steps
+    settings: SpectralSettings
 
     def embed(self, batch: GraphBatch) -> Tensor:
-        degrees = [view.degrees + self.regularisation * view.degrees.mean() for view in batch.views]
+        degrees = [view.degrees + self.settings.regularisation * view.degrees.mean() for view in batch.views]
         scales = [degree.rsqrt().where(degree > 0, 0)[:, None] for degree in degrees]
 
         def lazy_power(h: Tensor) -> Tensor:
@@ -38,5 +32,7 @@ class Spectral(Method):
                 h = (h + moved / len(scales)) / 2
             return h
 
-        _, vectors = leading_directions(lazy_power, batch.n_nodes, self.n_clusters, self.steps, batch.device)
+        _, vectors = leading_directions(
+            lazy_power, batch.n_nodes, self.n_clusters, self.settings.steps, batch.device
+        )
         return unit_rows(vectors)

@@ -4,9 +4,10 @@ import torch
 from torch import Tensor, nn
 
 from mvgc.graph.operators import Adjacency
-from mvgc.methods.ccarl.settings import Settings
 from mvgc.ops import transport_pot
+from mvgc.ops.precision import full_precision
 from mvgc.ops.transport import Problem, Transport, independent_plan, solve_matrix_free
+from mvgc.settings.ccarl import CCARLSettings
 
 POT_SOLVERS = {
     "pot_entropic": transport_pot.solve_entropic,
@@ -21,7 +22,7 @@ class Alignment(nn.Module):
     assignments: Tensor
     potentials: Tensor
 
-    def __init__(self, settings: Settings, n_views: int, n_nodes: int, marginal: Tensor) -> None:
+    def __init__(self, settings: CCARLSettings, n_views: int, n_nodes: int, marginal: Tensor) -> None:
         super().__init__()
         self.settings = settings
         assignment, potential = independent_plan(n_nodes, marginal)
@@ -29,6 +30,7 @@ class Alignment(nn.Module):
         self.register_buffer("assignments", assignment.repeat(n_views, 1, 1))
         self.register_buffer("potentials", potential.repeat(n_views, 1))
 
+    @full_precision
     @torch.no_grad()
     def forward(self, views: list[Adjacency], similarity: Tensor) -> Tensor:
         """The assignments Q (V, N, M), given the nodes' `similarity` to the anchors (V, N, M)."""

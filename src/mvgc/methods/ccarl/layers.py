@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from mvgc.data.batch import GraphBatch
-from mvgc.graph.smoothing import smooth
-from mvgc.ops.matrix import Matrix, unit_rows
-from mvgc.ops.randomness import dropout
+from mvgc.methods.inputs import smoothed_features
+from mvgc.ops.matrix import Matrix
+from mvgc.ops.randomness import Linear, dropout, glorot
 
 
 class LinearEncoder(nn.Module):
@@ -17,42 +17,36 @@ class LinearEncoder(nn.Module):
     It starts at the identity on one shared basis, so the anchors mean the same in every view.
     """
 
-    smoothed: Tensor
-
-    def __init__(self, batch: GraphBatch, x: Tensor, latent: int, hops: int, keep: float) -> None:
+    def __init__(self, n_views: int, width: int, latent: int, smoothing: tuple[int, int, float]) -> None:
+        """`smoothing` holds the arguments of `smoothed_features`."""
         super().__init__()
-        smoothed = torch.stack([smooth(view.normalised, x, hops, keep) for view in batch.views])
-        self.register_buffer("smoothed", smoothed, persistent=False)
-        identity = torch.eye(x.shape[1], min(latent, x.shape[1]))
-        self.weights = nn.Parameter(identity.repeat(len(batch.views), 1, 1))
+        self.smoothing = smoothing
+        self.weights = nn.Parameter(torch.eye(width, min(latent, width)).repeat(n_views, 1, 1))
 
     def forward(self, batch: GraphBatch, rows: Tensor | slice, drop: float) -> Tensor:
         """(V, rows, latent)."""
-        return dropout(self.smoothed[:, rows], drop, self.training) @ self.weights
-
-    def untrained_consensus(self) -> Tensor:
-        """The mean of the views at the start, (N, latent)."""
-        return unit_rows(unit_rows(self.smoothed[:, :, : self.weights.shape[2]]).mean(0))
+        smoothed = batch.remember(
+            ("smoothed", *self.smoothing), lambda: smoothed_features(batch, *self.smoothing)
+        )
+        return dropout(smoothed[:, rows], drop, self.training) @ self.weights
 
 
 class GCNEncoder(nn.Module):
-    """Eq. 1 as written: `hops` graph convolutions per view, with ReLU between them and a random start."""
+    """Eq. 1 as written: graph convolutions for each view, with ReLU between them and a random start."""
 
-    def __init__(self, batch: GraphBatch, hidden: int, latent: int, hops: int) -> None:
+    def __init__(self, n_views: int, widths: list[int]) -> None:
         super().__init__()
-        self.features = Matrix(batch.scaled_features)
-        widths = [self.features.shape[1], *[hidden] * (hops - 1), latent]
         self.weights = nn.ModuleList(
-            nn.ParameterList(nn.init.xavier_uniform_(torch.empty(shape)) for shape in pairwise(widths))
-            for _ in batch.views
+            nn.ParameterList(glorot(*shape) for shape in pairwise(widths)) for _ in range(n_views)
         )
 
     def forward(self, batch: GraphBatch, rows: Tensor | slice, drop: float) -> Tensor:
         """(V, rows, latent)."""
+        x = batch.remember("scaled", lambda: Matrix(batch.scaled_features).to(batch.device))
         embeddings = []
         for view, layers in zip(batch.views, self.weights, strict=True):
             first, *others = layers.parameters()
-            z = view.normalised(self.features @ first)
+            z = view.normalised(x @ first)
             for weight in others:
                 z = view.normalised(dropout(z.relu(), drop, self.training) @ weight)
             embeddings.append(z[rows])
@@ -64,7 +58,7 @@ class ElementAttention(nn.Module):
 
     def __init__(self, latent: int, hidden: int) -> None:
         super().__init__()
-        self.hidden = nn.Linear(latent, hidden)
+        self.hidden = Linear(latent, hidden)
         # All views start equal.
         self.scores = nn.Parameter(torch.zeros(hidden, latent))
 

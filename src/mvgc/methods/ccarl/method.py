@@ -2,22 +2,21 @@
 Multi-View Graph Clustering" (2025). Equation numbers are the paper's; N nodes, M anchors, V views.
 """
 
-import inspect
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
 from mvgc.data.batch import GraphBatch
-from mvgc.methods.auto.judge import best_supported
 from mvgc.methods.base import Method
 from mvgc.methods.ccarl.alignment import POT_SOLVERS, Alignment
 from mvgc.methods.ccarl.layers import ElementAttention, GCNEncoder, LinearEncoder
-from mvgc.methods.ccarl.settings import Settings
+from mvgc.methods.inputs import node_features, smoothed_features
+from mvgc.methods.selection.judge import best_supported
 from mvgc.ops.kmeans import kmeans
 from mvgc.ops.matrix import row_blocks, sample_rows, unit_rows
+from mvgc.ops.randomness import glorot
 from mvgc.ops.self_training import log_assignment, self_training_loss, sharpened_target
 from mvgc.ops.transport_pot import BYTES_PER_NODE_PAIR
+from mvgc.settings.ccarl import CCARLSettings
 
 # For views that mislead, that complement the features, and that say more than the features do.
 KEEP_CANDIDATES = (0.8, 0.3, 0.0)
@@ -26,30 +25,37 @@ KEEP_CANDIDATES = (0.8, 0.3, 0.0)
 class CCARL(Method):
     """Aligns every view to one set of anchors, and describes each node by its similarity to them."""
 
-    __signature__ = inspect.signature(Settings)
+    settings: CCARLSettings
+    embeds_any_graph = True
 
-    def __init__(self, **settings: Any) -> None:
-        self.settings = Settings(**settings)
-        super().__init__(self.settings.epochs, self.settings.lr, self.settings.weight_decay)
+    @property
+    def plans(self) -> Tensor:
+        """Each view's last transport plan from the fitted nodes to the anchors, (V, N, M), of mass 1."""
+        return self.alignment.assignments / self.alignment.assignments.shape[1]
 
     def prepare(self, batch: GraphBatch) -> None:
-        settings = self.settings
-        self.encoder = self._new_encoder(batch).to(batch.device)
+        settings, is_linear = self.settings, self.settings.encoder == "linear"
+        x = batch.components(settings.hidden) if is_linear else batch.scaled_features
+        keep = self._choose_keep(batch) if is_linear and settings.keep == "auto" else settings.keep
+        self.layout = {"n_views": len(batch.views), "width": x.shape[1], "keep": keep}
+        self.encoder = self._new_encoder(**self.layout).to(batch.device)
         z = self._scaled(self._encode(batch).mean(0))
         n_anchors = min(self._anchor_count(), batch.n_nodes)
         if settings.anchor_start == "kmeans":
             anchors = kmeans(z, n_anchors, restarts=max(1, 10 * self.n_clusters // n_anchors)).centres
         else:
-            anchors = nn.init.xavier_uniform_(z.new_empty(n_anchors, z.shape[1]))
+            anchors = glorot(n_anchors, z.shape[1]).to(z.device)
         self.anchors = nn.Parameter(self._scaled(anchors))
         sizes = torch.ones_like(anchors[:, 0])
         if settings.anchor_marginal == "start":
             sizes += torch.bincount((z @ self.anchors.T).argmax(1), minlength=n_anchors)
         self.alignment = Alignment(settings, len(batch.views), batch.n_nodes, sizes / sizes.sum())
-        self.attention = (
-            ElementAttention(z.shape[1], settings.attention_hidden) if settings.attention else None
-        )
+        self.attention = self._new_attention(z.shape[1])
         self.centres = nn.Parameter(z.new_zeros(self.n_clusters, n_anchors))
+
+    def build(self, n_views: int, width: int, keep: float) -> None:
+        self.encoder = self._new_encoder(n_views, width, keep)
+        self.attention = self._new_attention(self.settings.latent)
 
     def training_step(self, batch: GraphBatch) -> Tensor:
         """Algorithm 1. Targets come from the whole graph without dropout; the losses see `rows`, with it."""
@@ -88,19 +94,28 @@ class CCARL(Method):
         cure = "Pick fewer dataset.views, lower method.latent, or use method=auto."
         return 4 * per_node_and_view * batch.n_nodes * len(batch.views), cure
 
-    def _new_encoder(self, batch: GraphBatch) -> nn.Module:
-        settings, k = self.settings, self.n_clusters
+    def _new_encoder(self, n_views: int, width: int, keep: float) -> nn.Module:
+        settings = self.settings
         if settings.encoder == "gcn":
-            return GCNEncoder(batch, settings.hidden, settings.latent, settings.hops)
-        x = unit_rows(batch.components(settings.hidden))
+            return GCNEncoder(n_views, [width, *[settings.hidden] * (settings.hops - 1), settings.latent])
+        return LinearEncoder(n_views, width, self._linear_latent(), (settings.hidden, settings.hops, keep))
 
-        def encoder(keep: float) -> LinearEncoder:
-            return LinearEncoder(batch, x, max(settings.latent, k), settings.hops, keep).to(batch.device)
+    def _new_attention(self, latent: int) -> ElementAttention | None:
+        return ElementAttention(latent, self.settings.attention_hidden) if self.settings.attention else None
 
-        if settings.keep != "auto":
-            return encoder(float(settings.keep))
-        candidates = {keep: kmeans(encoder(keep).untrained_consensus(), k).labels for keep in KEEP_CANDIDATES}
-        return encoder(best_supported(batch.views, x, k, candidates))
+    def _choose_keep(self, batch: GraphBatch) -> float:
+        """By the clusters of the untrained encoder's mean over the views."""
+        settings, k = self.settings, self.n_clusters
+
+        def clusters(keep: float) -> Tensor:
+            z = smoothed_features(batch, settings.hidden, settings.hops, keep)[:, :, : self._linear_latent()]
+            return kmeans(unit_rows(unit_rows(z).mean(0)), k).labels
+
+        candidates = {keep: clusters(keep) for keep in KEEP_CANDIDATES}
+        return best_supported(batch.views, node_features(batch, settings.hidden), k, candidates)
+
+    def _linear_latent(self) -> int:
+        return max(self.settings.latent, self.n_clusters)
 
     def _anchor_count(self) -> int:
         return self.settings.anchors or (4 * self.n_clusters if self.n_clusters <= 16 else self.n_clusters)

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from mvgc.data.batch import GraphBatch
-from mvgc.methods.ngce.settings import Settings
 from mvgc.ops.matrix import Matrix, row_blocks, unit_rows
-from mvgc.ops.randomness import dropout
+from mvgc.ops.randomness import Linear, dropout, stream
+from mvgc.settings.ngce import NGCESettings
 
 # Rows of this length use tanh's range without saturating it.
 INPUT_LENGTH = 3.0
@@ -23,7 +23,7 @@ class Codes(NamedTuple):
     similar: list[Tensor]
 
 
-def encoder_input(batch: GraphBatch, settings: Settings, nodes: np.ndarray | slice) -> Matrix | Tensor:
+def encoder_input(batch: GraphBatch, settings: NGCESettings, nodes: np.ndarray | slice) -> Matrix | Tensor:
     if settings.inputs == "features":
         return Matrix(batch.raw_features[nodes]).to(batch.device)
     return INPUT_LENGTH * unit_rows(batch.components(settings.hidden, settings.scale_features)[nodes])
@@ -34,18 +34,19 @@ class Autoencoder(nn.Module):
 
     def __init__(self, width: int, hidden: int, latent: int, neutral_output: Tensor, identity: bool) -> None:
         super().__init__()
-        self.first = nn.Parameter(torch.empty(width, hidden).uniform_(-(width**-0.5), width**-0.5))
+        bound = width**-0.5
+        self.first = nn.Parameter(torch.empty(width, hidden).uniform_(-bound, bound, generator=stream()))
         self.first_bias = nn.Parameter(torch.zeros(hidden))
-        self.to_latent = nn.Linear(hidden, latent)
-        self.from_latent = nn.Linear(latent, hidden)
-        self.last = nn.Linear(hidden, len(neutral_output))
+        self.to_latent = Linear(hidden, latent)
+        self.from_latent = Linear(latent, hidden)
+        self.last = Linear(hidden, len(neutral_output))
         self.last.bias = nn.Parameter(neutral_output.clone())
         if identity:
             self._start_at_identity()
 
     def encode(self, x: Matrix | Tensor) -> Tensor:
         """Unit rows (N, latent), so that their products are the cosines of Eq. 3."""
-        return unit_rows(self.to_latent((x @ self.first + self.first_bias).tanh()))
+        return unit_rows(self.to_latent((x @ self.first + self.first_bias).tanh()).float())
 
     def decode(self, z: Tensor, columns: Tensor | slice) -> Tensor:
         return nn.functional.linear(
@@ -55,7 +56,7 @@ class Autoencoder(nn.Module):
     @torch.no_grad()
     def _start_at_identity(self) -> None:
         """Pass the first input columns through, by way of a rotation that keeps tanh nearly linear."""
-        nn.init.orthogonal_(self.first)
+        nn.init.orthogonal_(self.first, generator=stream())
         passed = self.first[: len(self.to_latent.weight)]
         self.to_latent.weight.zero_()[: len(passed)] = passed
         self.to_latent.bias.zero_()
@@ -65,7 +66,7 @@ class Autoencoder(nn.Module):
 
 class Autoencoders(nn.Module):
     def __init__(
-        self, settings: Settings, n_views: int, width: int, latent: int, neutral_output: Tensor
+        self, settings: NGCESettings, n_views: int, width: int, latent: int, neutral_output: Tensor
     ) -> None:
         super().__init__()
         self.settings = settings

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import scipy.sparse as sp
 import torch
+from sklearn.metrics.cluster import contingency_matrix
 from torch import Tensor, nn
 
 from mvgc.graph.cuts import block_weights, homophily
@@ -12,10 +13,11 @@ from mvgc.graph.operators import Adjacency
 from mvgc.graph.views import View
 from mvgc.methods.ngce.autoencoders import Codes
 from mvgc.methods.ngce.joint_graph import JointGraph, adjacency_only, binarised, continuous
-from mvgc.methods.ngce.settings import Settings
 from mvgc.ops.kmeans import explained_variance, kmeans
-from mvgc.ops.matching import contingency, matched_accuracy
+from mvgc.ops.matching import matched_accuracy
 from mvgc.ops.matrix import unit_rows
+from mvgc.ops.precision import full_precision
+from mvgc.settings.ngce import NGCESettings
 
 REFRESH_RESTARTS = 3
 LARGEST_ENTRY = 1e6
@@ -34,7 +36,7 @@ class Consensus(nn.Module):
         self,
         views: list[Adjacency],
         sources: list[View],
-        settings: Settings,
+        settings: NGCESettings,
         form: str,
         labels: Tensor,
         k: int,
@@ -50,27 +52,39 @@ class Consensus(nn.Module):
         )
         # The binarised graphs vary in size, so a checkpoint holds the codes that they are built from.
         self._binarised: list[JointGraph] = []
-        self.register_load_state_dict_post_hook(lambda module, _: module._binarised.clear())
+        self.register_load_state_dict_post_hook(Consensus._forget_binarised)
 
     def forward(self, codes: Codes) -> Tensor:
         """H, (N, latent)."""
         return self._fuse(self._view_embeddings(codes))
 
+    @full_precision
     @torch.no_grad()
     def refresh(self, codes: Codes) -> Tensor:
         """Renew the homophily (Eq. 4), the pseudo-labels and the view weights (Eq. 13) in turn. Returns H."""
         self.homophily = torch.stack(
             [homophily(block_weights(view, self.labels, self.k)) for view in self.views]
         )
-        if self.form == "binarised":
-            self.register_buffer("binarised_from", torch.stack(codes.similar))
-            self._binarised.clear()
+        self.binarise_anew(codes)
         h = self._view_embeddings(codes)
         fused = self._fuse(h)
         self.labels = kmeans(fused, self.k, REFRESH_RESTARTS).labels
         scores = torch.stack([self._view_score(one, fused) for one in h]).clamp_min(1e-6)
         self.weights = (scores / scores.max()) ** self.settings.rho
         return self._fuse(h)
+
+    def binarise_anew(self, codes: Codes) -> None:
+        if self.form == "binarised":
+            self.register_buffer("binarised_from", torch.stack(codes.similar))
+            self._forget_binarised()
+
+    def graphs(self, codes: Codes) -> list[JointGraph]:
+        """Each view's J, in the form that the codes are propagated over."""
+        if self.form == "binarised":
+            return self._binarised_graphs()
+        if self.form == "adjacency":
+            return list(map(adjacency_only, self.views, self.view_squares))
+        return self.joint_graphs(codes)
 
     def joint_graphs(self, codes: Codes) -> list[JointGraph]:
         """Each view's J, never binarised, so that gradients flow through it."""
@@ -90,13 +104,7 @@ class Consensus(nn.Module):
 
     def _view_embeddings(self, codes: Codes) -> Tensor:
         """Eq. 11: h, (V, N, latent)."""
-        if self.form == "binarised":
-            graphs = self._binarised_graphs()
-        elif self.form == "adjacency":
-            graphs = list(map(adjacency_only, self.views, self.view_squares))
-        else:
-            graphs = self.joint_graphs(codes)
-        return torch.stack(list(map(self.propagate, graphs, codes.z)))
+        return torch.stack(list(map(self.propagate, self.graphs(codes), codes.z)))
 
     def _fuse(self, h: Tensor) -> Tensor:
         """Eq. 12, as a weighted mean."""
@@ -109,7 +117,10 @@ class Consensus(nn.Module):
         if self.settings.view_score == "explained":
             return explained_variance(h, self.labels, self.k)
         own = kmeans(h, self.k, REFRESH_RESTARTS).labels
-        return h.new_tensor(matched_accuracy(contingency(own.cpu().numpy(), self.labels.cpu().numpy())))
+        return h.new_tensor(matched_accuracy(contingency_matrix(own.cpu(), self.labels.cpu())))
+
+    def _forget_binarised(self, *_: object) -> None:
+        self._binarised.clear()
 
     def _binarised_graphs(self) -> list[JointGraph]:
         if not self._binarised:

@@ -12,6 +12,7 @@ from mvgc.graph.operators import Adjacency
 from mvgc.graph.views import from_pairs
 from mvgc.ops.matrix import DENSE_FILL, LinearMap, Matrix, row_blocks
 from mvgc.ops.neighbours import nearest_neighbours
+from mvgc.ops.precision import full_precision
 
 # Up to this many nodes, every pair is compared when J is binarised.
 EXACT_NODES = 7000
@@ -49,6 +50,7 @@ def adjacency_only(view: Adjacency, view_squares: Tensor) -> JointGraph:
     return JointGraph(lambda h: view @ h + h, view.degrees + 1, view_squares + 1)
 
 
+@full_precision
 @torch.no_grad()
 def binarised(z: Tensor, edges: sp.csr_array, weight: float, level: float) -> JointGraph:
     """1 where J is above `level` of the way from its minimum to its maximum. `edges` is `A + I`, all ones."""

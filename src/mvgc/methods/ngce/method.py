@@ -3,27 +3,29 @@
 Equation numbers are the paper's; N nodes, d features, V views, k clusters.
 """
 
-import inspect
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, get_args
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from mvgc.data.batch import GraphBatch
+from mvgc.errors import require_choice
 from mvgc.graph.operators import as_operator
-from mvgc.graph.sampling import induced, snowball
-from mvgc.methods.auto.judge import best_supported
+from mvgc.graph.sampling import snowball
+from mvgc.graph.views import induced
 from mvgc.methods.base import Method
 from mvgc.methods.ngce.autoencoders import Autoencoders, Codes, encoder_input
 from mvgc.methods.ngce.consensus import Consensus
 from mvgc.methods.ngce.losses import contrast_loss, recovery_loss
-from mvgc.methods.ngce.settings import JOINT_GRAPHS, Settings
 from mvgc.methods.reconstruction import FeatureTarget
-from mvgc.ops.kmeans import cluster_means, kmeans
+from mvgc.methods.selection.judge import best_supported
+from mvgc.ops.kmeans import cluster_means, indicators, kmeans
 from mvgc.ops.matrix import sample_rows, unit_rows
 from mvgc.ops.neighbours import nearest_neighbours
 from mvgc.ops.randomness import keep_mask, seeded
+from mvgc.settings.ngce import JointGraphForm, NGCESettings
 
 CODES_PER_CLUSTER = 2
 # Refreshes that settle the homophily and view weights of a graph that was not trained on whole.
@@ -36,15 +38,26 @@ class NGCE(Method):
     Training has two stages: reconstruction and masked recovery throughout, and contrast from `contrast_from`.
     """
 
-    __signature__ = inspect.signature(Settings)
+    settings: NGCESettings
+    embeds_any_graph = True
     neighbours: Tensor
     centres: Tensor
+    # For a graph that is trained on a piece: the propagation over all of it, until the encoders change.
+    _whole: tuple[Consensus, Codes] | None = None
 
-    def __init__(self, **settings: Any) -> None:
-        self.settings = Settings(**settings)
-        super().__init__(self.settings.epochs, self.settings.lr, self.settings.weight_decay)
-        # For a graph that is trained on a piece: the propagation over all of it, until the encoders change.
-        self._whole: tuple[Consensus, Codes] | None = None
+    @property
+    def form(self) -> str:
+        """That of the joint graph."""
+        return self.layout["form"]
+
+    @torch.no_grad()
+    def joint_graph(self, batch: GraphBatch, view: str, rows: Sequence[int] | None = None) -> Tensor:
+        """Eq. 5's J for one view, dense: (N, N), or only these `rows` of it."""
+        require_choice("view", view, batch.view_names)
+        consensus, codes = self._on_whole_graph(batch)
+        picked = torch.as_tensor(range(batch.n_nodes) if rows is None else rows, device=batch.device)
+        graph = consensus.graphs(codes)[batch.view_names.index(view)]
+        return graph.product(indicators(picked, batch.n_nodes).T).T
 
     def prepare(self, batch: GraphBatch) -> None:
         """A graph past `training_nodes` is trained on a piece of it. The encoders then serve every node."""
@@ -60,12 +73,20 @@ class NGCE(Method):
         raw = settings.target == "features"
         target = batch.raw_features[nodes] if raw else components[nodes].cpu().numpy()
         self.target = FeatureTarget(target, keep_proportions=not raw)
-        sizes = len(views), self.inputs.shape[1], self._latent()
-        self.autoencoders = Autoencoders(settings, *sizes, self.target.neutral_output()).to(batch.device)
+        self.layout = {"n_views": len(views), "width": self.inputs.shape[1]}
+        self.build(**self.layout, neutral_output=self.target.neutral_output())
+        self.autoencoders.to(batch.device)
         self.first_labels = kmeans(components, k).labels
-        self.form = self._choose_form(batch, components)
+        self.layout["form"] = self._choose_form(batch, components)
         self.consensus = Consensus(views, sources, settings, self.form, self.first_labels[nodes], k)
         self._refresh(neighbours=True)
+
+    def build(self, n_views: int, width: int, neutral_output: Tensor | None = None, **_: Any) -> None:
+        output = torch.zeros(1) if neutral_output is None else neutral_output
+        self.autoencoders = Autoencoders(self.settings, n_views, width, self._latent(), output)
+
+    def finish(self, batch: GraphBatch) -> None:
+        self.consensus = self._on_whole_graph(batch)[0]
 
     def training_step(self, batch: GraphBatch) -> Tensor:
         settings, epoch = self.settings, self.current_epoch
@@ -145,10 +166,16 @@ class NGCE(Method):
         if not batch.has_features:
             return "adjacency"  # similarities would only repeat the edges, and could not judge them
         codes = self.autoencoders.encode_graph(batch)
-        candidates = {form: self._settled(batch, codes, form).labels for form in JOINT_GRAPHS}
+        candidates = {form: self._settled(batch, codes, form).labels for form in get_args(JointGraphForm)}
         return best_supported(batch.views, components, self.n_clusters, candidates)
 
     def _on_whole_graph(self, batch: GraphBatch) -> tuple[Consensus, Codes]:
+        if batch.is_later:
+            codes = self.autoencoders.encode_graph(batch)
+            consensus = self._new_consensus(batch, self.form, torch.zeros_like(codes.z[0][:, 0]))
+            consensus.homophily, consensus.weights = self.consensus.homophily, self.consensus.weights
+            consensus.binarise_anew(codes)
+            return consensus, codes
         if batch.n_nodes <= self.settings.training_nodes:
             return self.consensus, self.autoencoders.encode(self.inputs)
         # On a stream of its own, so that it cannot matter who asks first.
@@ -159,12 +186,13 @@ class NGCE(Method):
         return self._whole
 
     def _settled(self, batch: GraphBatch, codes: Codes, form: str) -> Consensus:
-        consensus = Consensus(
-            batch.views, batch.sources, self.settings, form, self.first_labels, self.n_clusters
-        )
+        consensus = self._new_consensus(batch, form, self.first_labels)
         for _ in range(SETTLING_REFRESHES):
             consensus.refresh(codes)
         return consensus
+
+    def _new_consensus(self, batch: GraphBatch, form: str, labels: Tensor) -> Consensus:
+        return Consensus(batch.views, batch.sources, self.settings, form, labels, self.n_clusters)
 
     def _latent(self) -> int:
         return max(self.settings.latent, CODES_PER_CLUSTER * self.n_clusters)

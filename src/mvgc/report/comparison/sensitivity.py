@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from mvgc.report.settings import DATA_KEYS, differences, flat_settings, grouped
+from mvgc.report.comparison.naming import DATA_KEYS, differences, flat_settings, grouped
 
 # Varying two settings one at a time fills at most this much of their grid.
 CROSS = 0.75

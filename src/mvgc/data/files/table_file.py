@@ -67,7 +67,7 @@ def connect() -> duckdb.DuckDBPyConnection:
     return database.execute("SET enable_progress_bar = false")
 
 
-class Table:
+class TableFile:
     """A file's rows below its header, without the empty ones.
 
     In SQL it goes by `name`, its columns by `c0`, `c1` and so on, and `rowid` follows the file's order.

@@ -23,7 +23,7 @@ def to_workbook(assignments: pd.DataFrame) -> bytes:
             sheet.set_column(0, 0, 24, text)
             sheet.set_column(1, 2, 12)
             sheet.freeze_panes(1, 0)
-            sheet.write_row(0, 0, ["node", "cluster", "confidence"], bold)
+            sheet.write_row(0, 0, list(assignments), bold)
             for line, row in enumerate(rows.itertuples(index=False), start=1):
                 if row.node.startswith("<r>"):
                     # XlsxWriter would take this for its own rich-text XML, and not escape it.

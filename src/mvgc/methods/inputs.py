@@ -1,15 +1,23 @@
-"""What several baselines take from a graph: dense node features, and a random walk."""
+"""What several methods take from a graph: dense node features, and a random walk."""
 
+import torch
 from torch import Tensor
 
 from mvgc.data.batch import GraphBatch
 from mvgc.graph.operators import Adjacency
+from mvgc.graph.smoothing import smooth
 from mvgc.ops.matrix import unit_rows
 
 
 def node_features(batch: GraphBatch, components: int) -> Tensor:
     """X: principal components of the scaled features, with rows at unit length."""
     return unit_rows(batch.components(components))
+
+
+def smoothed_features(batch: GraphBatch, components: int, hops: int, keep: float) -> Tensor:
+    """X smoothed over each view, (V, N, at most `components`)."""
+    x = node_features(batch, components)
+    return torch.stack([smooth(view.normalised, x, hops, keep) for view in batch.views])
 
 
 def walk(view: Adjacency, h: Tensor, loop: float = 1.0) -> Tensor:

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import adjusted_rand_score
 
 from mvgc.errors import InputError, require, require_choice
-from mvgc.evaluation.supervised import adjusted_rand_index
-from mvgc.ops.matching import contingency
-from mvgc.report.published import published_figure
-from mvgc.report.ranking import average_ranks
+from mvgc.report.comparison.naming import describe, grouped
+from mvgc.report.comparison.published import published_figure
+from mvgc.report.comparison.ranking import average_ranks
 from mvgc.report.run import Run
-from mvgc.report.settings import describe, grouped
 
 SUPERVISED = ("acc", "nmi", "ari", "f1")
 LABEL_FREE = ("modularity", "silhouette", "conductance")
@@ -47,7 +46,7 @@ def seed_agreement(runs: Sequence[Run]) -> float:
         assignments = [run.clusters() for run in runs[:AGREEMENT_SEEDS]]
     except InputError:
         return np.nan
-    return float(np.mean([adjusted_rand_index(contingency(*pair)) for pair in combinations(assignments, 2)]))
+    return float(np.mean([adjusted_rand_score(*pair) for pair in combinations(assignments, 2)]))
 
 
 def _row(runs: list[Run], variant: str, data: str, score: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import PurePath
 from typing import Any
 
-from mvgc.experiment import catalogue
+from mvgc import catalogue
 
 Result = Mapping[str, Any]
 Settings = dict[str, Any]
@@ -19,12 +19,6 @@ def flat_settings(result: Result) -> Settings:
     return _flatten(result["config"])
 
 
-def changed_settings(result: Result) -> list[str]:
-    """Each `key=value` in which the method differs from its YAML file and preset."""
-    variant = result.get("variant") or "default"
-    return [] if variant == "default" else re.split(r",(?=[\w.]+=)", variant)
-
-
 def describe(results: Sequence[Result]) -> list[tuple[str, str]]:
     """For each configuration, a label for the method's settings and one for the data's.
 
@@ -32,7 +26,7 @@ def describe(results: Sequence[Result]) -> list[tuple[str, str]]:
     """
     settings = [flat_settings(result) for result in results]
     data_labels = _data_labels(results, settings)
-    variants = [", ".join(changed_settings(result)) for result in results]
+    variants = [label(result["changes"]) for result in results]
     # Equal variants can still differ, if a default changed between one run and the next.
     peers = [
         (
@@ -125,7 +119,7 @@ def _alterations(settings: Settings) -> Settings:
 @cache
 def _stock_settings(dataset: str) -> Settings:
     packaged = dataset in catalogue.choices("dataset") and dataset != "files"
-    return _flatten(catalogue.settings("dataset", dataset), "dataset.") if packaged else {}
+    return _flatten(catalogue.config_of("dataset", dataset), "dataset.") if packaged else {}
 
 
 def _flatten(config: Mapping[str, Any], prefix: str = "") -> Settings:

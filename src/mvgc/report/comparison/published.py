@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from mvgc.report.settings import Result, changed_settings, flat_settings, on_stock_data
+from mvgc.report.comparison.naming import Result, flat_settings, on_stock_data
 
 
 @cache
@@ -26,8 +26,7 @@ def published_figures() -> list[dict[str, Any]]:
 def published_figure(result: Result) -> dict[str, Any]:
     """The figure for a run's method and dataset. Empty if there is none, or if the run's data was altered."""
     method = "ngce" if result["method"] == "ngce_paper" else result["method"]
-    changed = {change.partition("=")[0] for change in changed_settings(result)}
-    settings = {key: flat_settings(result).get(f"method.{key}") for key in changed}
+    settings = {key: flat_settings(result).get(f"method.{key}") for key in result["changes"]}
     matches = [
         figure
         for figure in published_figures()

@@ -6,7 +6,7 @@ from scipy.optimize import isotonic_regression
 from torch import Tensor
 
 from mvgc.data.batch import GraphBatch
-from mvgc.methods.auto.starts import smoothed_start, stacked_start
+from mvgc.methods.selection.starts import smoothed_start, stacked_start
 from mvgc.ops.kmeans import explained_variance, kmeans
 from mvgc.ops.matrix import sample_rows, unit_rows
 

@@ -10,12 +10,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from mvgc.errors import InputError
-from mvgc.report import drawing
-from mvgc.report.comparison import SUPERVISED
-from mvgc.report.layout import sample_nodes, t_sne
+from mvgc.report.comparison.naming import grouped, short_name
+from mvgc.report.comparison.rows import SUPERVISED
+from mvgc.report.comparison.sensitivity import Study, find_studies
+from mvgc.report.plots import drawing
+from mvgc.report.plots.maps import sample_nodes, t_sne
 from mvgc.report.run import Run
-from mvgc.report.sensitivity import Study, find_studies
-from mvgc.report.settings import grouped, short_name
 from mvgc.report.tables import row_name, score_text, score_title
 
 # So that a report's time does not grow with the sweep.

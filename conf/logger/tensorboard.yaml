@@ -1,0 +1,2 @@
+# The curves and the final scores, written to tensorboard/ in the run folder.
+name: tensorboard

@@ -1,0 +1,144 @@
+"""What preprocessing learnt from the fitted graph, so that a later graph is encoded in the same way."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from mvgc.errors import require
+from mvgc.features.components import Projection
+from mvgc.features.roles import ROLES
+from mvgc.features.scaling import Scaler, balancing_factor
+from mvgc.features.tabular import TableEncoder
+from mvgc.graph.blocks import Block
+from mvgc.graph.multiview import MultiViewGraph
+from mvgc.graph.spectrum import Structure
+from mvgc.graph.views import SharedEntity, View, stored_matrix
+
+
+@dataclass(frozen=True)
+class BlockEncoder:
+    width: int
+    columns: list[str] | None
+    table: TableEncoder | None
+    scaler: Scaler | None
+    factor: float
+
+    def read(self, graph: MultiViewGraph, name: str) -> Block:
+        """A later graph's block of this name, in the fitted columns. If it has none, nobody is present."""
+        if name not in graph.blocks | graph.tables:
+            nothing = sp.csr_array((graph.n_nodes, self.width), dtype=np.float32)
+            return Block(nothing, np.zeros(graph.n_nodes, dtype=bool), ready=False)
+        kinds = ["a matrix, or a DataFrame with features_scaled=True", "a DataFrame"]
+        require(
+            (name in graph.tables) == (self.table is not None),
+            f"The model was fitted with {name!r} as {kinds[self.table is not None]}. Give it in that form.",
+        )
+        if self.table is not None:
+            return Block(*self.table.transform(graph.tables[name], prefix=f"{name} "), ready=True)
+        block = graph.blocks[name]
+        require(
+            block.values.shape[1] == self.width,
+            f"X has {block.values.shape[1]} features, but GraphClusterer is expecting {self.width} features "
+            f"as input. Give {name!r} the columns that it had in the fit.",
+        )
+        require(
+            None in (block.columns, self.columns) or block.columns == self.columns,
+            f"The model was fitted with the columns {self.columns}. Give those, in that order.",
+        )
+        require(
+            not block.ready or self.scaler is None,
+            "The model scales its features as it did in the fit. Leave out features_scaled.",
+        )
+        return block
+
+    def scale(self, block: Block) -> Block:
+        return _times(block.scaled(self.scaler), self.factor)
+
+
+@dataclass(frozen=True)
+class Encoders:
+    """
+    Attributes:
+        view_units: Each view's mean weight. Weights are divided by it, so that their unit does not matter.
+        steps: Those that a method asked for, by name.
+    """
+
+    node_ids: np.ndarray
+    views_are_derived: bool
+    view_units: dict[str, float]
+    blocks: dict[str, BlockEncoder]
+    steps: dict[str, Projection | Structure] = field(default_factory=dict)
+
+    @classmethod
+    def fit_transform(cls, graph: MultiViewGraph) -> tuple[Self, dict[str, Block]]:
+        """Also gives the scaled blocks, each at a total variance of 1."""
+        encoders, blocks = {}, {}
+        for name, block in graph.blocks.items():
+            scaler = block.fit_scaler()
+            scaled = block.scaled(scaler)
+            factor = balancing_factor(scaled.present_values) if block.present.any() else 1.0
+            table = graph.tables[name].encoder if name in graph.tables else None
+            encoders[name] = BlockEncoder(block.values.shape[1], block.columns, table, scaler, factor)
+            blocks[name] = _times(scaled, factor)
+        weights = {name: stored_matrix(view).data for name, view in graph.views.items()}
+        units = {name: float(w.mean(dtype=float)) if len(w) else 1.0 for name, w in weights.items()}
+        return cls(graph.node_ids, graph.views_are_derived, units, encoders), blocks
+
+    def read_blocks(self, graph: MultiViewGraph) -> dict[str, Block]:
+        require(
+            graph.blocks | graph.tables or not self.blocks,
+            "The model was fitted with features, and this graph has none. Give them too.",
+        )
+        _require_known("features", graph.blocks, self.blocks)
+        return {name: encoder.read(graph, name) for name, encoder in self.blocks.items()}
+
+    def read_views(self, graph: MultiViewGraph, is_later: bool) -> list[View]:
+        """In the fitted order and units. A view that a later graph lacks has no edges."""
+        views = {} if is_later and graph.views_are_derived else graph.views
+        _require_known("views", views, [] if is_later and self.views_are_derived else self.view_units)
+        empty = sp.csr_array((graph.n_nodes, graph.n_nodes), dtype=np.float32)
+        return [_in_unit(views.get(name, empty), unit) for name, unit in self.view_units.items()]
+
+    def roles_to_keep(self) -> dict[str, str]:
+        """What to tell the reader of a later table, in which a few rows could suggest other roles."""
+        roles: dict[str, str] = {}
+        for table in (encoder.table for encoder in self.blocks.values() if encoder.table):
+            # A numeric column is left to the guess, under which a typo is an error.
+            kept = {name: role for name, role in table.roles.items() if role != "numeric"}
+            roles |= table.asked | {name: role if role in ROLES else "ignore" for name, role in kept.items()}
+        return roles
+
+    def scaled_ranks(self) -> list[int]:
+        """Of the principal components that were taken of the scaled features."""
+        return [int(name.split("-")[1]) for name in self.steps if name.endswith("-scaled")]
+
+    def fitted_rows(self, ids: np.ndarray) -> np.ndarray:
+        """Each node's row in the fitted graph, or -1. Ids are compared as text, as files give them."""
+        fitted, later = (pd.Index(values, tupleize_cols=False).map(str) for values in (self.node_ids, ids))
+        rows = pd.Series(np.arange(len(fitted)), fitted)
+        return rows[~fitted.duplicated()].reindex(later, fill_value=-1).to_numpy(copy=True)
+
+
+def _require_known(what: str, given: Iterable[str], fitted: Iterable[str]) -> None:
+    unknown = [name for name in given if name not in fitted]
+    require(
+        not unknown,
+        f"The model was not fitted with the {what} {unknown}, but with {list(fitted) or 'none'}. "
+        "Rename them, or leave them out.",
+    )
+
+
+def _times(block: Block, factor: float) -> Block:
+    return replace(block, values=block.values * np.float32(factor))
+
+
+def _in_unit(view: View, unit: float) -> View:
+    if unit == 1:
+        return view
+    matrix = stored_matrix(view)
+    scaled = (matrix / np.float64(unit)).astype(matrix.dtype)
+    return SharedEntity(scaled) if isinstance(view, SharedEntity) else scaled

@@ -1,0 +1,1 @@
+"""What a fit leaves: the clustering, the means to assign new nodes, and the file that holds both."""

@@ -1,0 +1,54 @@
+"""The result of a fit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mvgc.evaluation.watcher import WATCHED, watched_scores
+from mvgc.graph.multiview import MultiViewGraph
+from mvgc.methods.base import Method
+from mvgc.model.predictor import Predictor
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """The final model, and its result. Clusters are numbered from the largest down."""
+
+    method: Method
+    predictor: Predictor
+    seed: int
+    labels: np.ndarray
+    confidence: np.ndarray
+    embedding: np.ndarray
+    n_clusters: int
+    # If the number was chosen: one row per candidate, with its `n_clusters` and the evidence for it.
+    n_clusters_evidence: list[dict[str, Any]] | None
+    view_weights: dict[str, float] | None
+    metrics: dict[str, float]
+    history: list[dict[str, Any]]
+    # From the loaded graph to the assignments, without the time spent watching and scoring.
+    seconds: float
+    # With snapshots: the sampled `nodes`, the `epochs`, and the `embeddings` (epochs, nodes, width).
+    snapshots: dict[str, np.ndarray] | None = None
+
+    def predict(self, graph: MultiViewGraph) -> tuple[np.ndarray, np.ndarray]:
+        """The cluster and the confidence of each node of a later graph."""
+        labels, confidence = self.predictor.assign(self.method, graph, self.seed)
+        return labels.cpu().numpy(), confidence.cpu().numpy()
+
+    @property
+    def epochs(self) -> int:
+        return int(self.history[-1]["epoch"]) if self.history else 0
+
+    @property
+    def initial(self) -> dict[str, float] | None:
+        """The untrained model's scores, if it was watched."""
+        return next((row for row in watched_scores(self.history) if row["epoch"] == 0), None)
+
+    @property
+    def oracle(self) -> dict[str, float] | None:
+        """The scores of the watched epoch with the best ACC. Picking it takes the true labels."""
+        if not self.epochs and "acc" in self.metrics:
+            return {"epoch": 0} | {name: self.metrics[name] for name in WATCHED}
+        return max(watched_scores(self.history), key=lambda row: row["acc"], default=None)

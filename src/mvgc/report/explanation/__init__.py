@@ -1,0 +1,1 @@
+"""Explain one run: its clusters, its views, and its assignments as a workbook."""
