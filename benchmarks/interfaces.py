@@ -24,7 +24,7 @@ LARGE = 50_000
 def methods_table():
     """Through the estimator, on graphs that nothing was tuned to."""
     graphs = [load_dataset("synthetic", nodes=nodes, clusters=8, seed=7) for nodes in (1000, LARGE)]
-    GraphClusterer(method_params={"epochs": 1}).fit(graphs[0])
+    GraphClusterer("ccarl", method_params={"epochs": 1}).fit(graphs[0])
 
     def cell(graph, **parameters):
         try:

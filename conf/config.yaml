@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - method: ccarl
+  - method: auto
   - dataset: synthetic
   - optional preset: ${method}_${dataset}
   - ablation: none
@@ -12,6 +12,7 @@ defaults:
 
 seed: 0
 n_clusters: null  # a number or auto; null takes the dataset's, or auto if it states none
+weights: null  # how many times a view or a column counts, as in +weights.income=2
 objective: modularity  # the score that a search maximises; acc, nmi, ari and f1 use the true labels
 
 evaluation:
@@ -23,6 +24,7 @@ perturb:
   drop_edges: 0.0  # the share of each view's edges to remove
   add_edges: 0.0  # random edges to add, as a share of each view's own
   feature_noise: 0.0  # the share of feature values to move to random nodes
+  missing_nodes: 0.0  # the share of nodes to take out of some blocks and views
   seed: 0  # of the damage; the run's seed does not change it
 
 hydra:

@@ -110,7 +110,7 @@ def test_a_plain_table_is_clustered_by_its_neighbours(graph):
     [
         ({"method": "ccarll"}, "Unknown method.*ccarl"),
         ({"method": None}, "name or the path"),
-        ({"method_params": {"epoch": 1}}, "Unknown setting of ccarl 'epoch'"),
+        ({"method_params": {"epoch": 1}}, "Unknown setting of auto 'epoch'"),
         ({"n_clusters": 91}, "more than the graph's 90 nodes"),
         ({"n_clusters": 0}, "n_clusters must be"),
         ({"random_state": -1}, "random_state must be"),

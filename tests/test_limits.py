@@ -15,7 +15,7 @@ CAP_KILOBYTES = 12_000_000
     ("overrides", "cure"),
     [
         # 16 GB would fit on many machines, but not under the cap.
-        ("method.solver=pot_entropic dataset.nodes=20000", "method.solver=matrix_free"),
+        ("method=ccarl method.solver=pot_entropic dataset.nodes=20000", "method.solver=matrix_free"),
         ("method=dualgr dataset.nodes=200000", "method"),
     ],
 )

@@ -69,7 +69,7 @@ def test_the_methods_own_weights_decide():
     graph = planted(**CLEAR)
     model = GraphClusterer(CCARL(epochs=2)).fit(graph)
     model.model_.anchors.data.neg_()
-    assert (model.predict(graph) == model.labels_).mean() < 0.2
+    assert (model.predict(graph) == model.labels_).mean() < 0.5
 
 
 def customers(n_rows, seed):

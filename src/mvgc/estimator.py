@@ -31,16 +31,21 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         n_clusters: A number, or "auto" to choose one. None takes the graph's, or "auto" if it states none.
         random_state: The seed, or a NumPy generator to draw one from. None gives a fresh seed each time.
         method_params: Changes to the method's settings, such as `{"epochs": 100}`.
+        weights: How many times a view or a column counts, such as `{"income": 2}`.
         accelerator: "cpu", "gpu", or "auto" for a GPU if there is one.
 
     Attributes:
         labels_: Each node's cluster. Clusters are numbered from the largest down.
         node_ids_: The nodes' ids, in the order of `labels_`.
-        confidence_: 1 minus the distance to a node's own centre over that to the next nearest.
+        confidence_: The probability that each node is in the right cluster.
+        stability_: How well each cluster comes back when part of the nodes is clustered afresh, 0 to 1.
+        verdict_: "clear", "weak" or "none". It is None if another method than auto was told `n_clusters`.
+        levels_: The labels of the coarser and finer clusterings that the data supports, by their number.
+        followed_: "features" or "views", if the two are unrelated and so only one was used; otherwise None.
         embedding_: One row per node.
         model_: The fitted method, a LightningModule.
-        view_weights_: View to share, summing to 1; None if the method has no such notion.
-        n_clusters_: The number of clusters that was used.
+        view_weights_: View to share, summing to 1; with "features" too for auto. Some methods have None.
+        n_clusters_: The number of clusters in `labels_`.
         n_clusters_evidence_: If that number was chosen, one row of scores per candidate; otherwise None.
         metrics_: The label-free scores and, if the graph has labels, those against them.
         history_: One row of losses and readings per epoch.
@@ -53,17 +58,19 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
 
     def __init__(
         self,
-        method: str | Path | Method = "ccarl",
+        method: str | Path | Method = "auto",
         n_clusters: int | str | None = None,
         random_state: int | np.random.RandomState | np.random.Generator | None = 0,
         *,
         method_params: Mapping[str, Any] | None = None,
+        weights: Mapping[str, float] | None = None,
         accelerator: str = "auto",
     ) -> None:
         self.method = method
         self.n_clusters = n_clusters
         self.random_state = random_state
         self.method_params = method_params
+        self.weights = weights
         self.accelerator = accelerator
 
     def fit(self, X: Any, y: None = None, features: Any = None) -> Self:
@@ -76,7 +83,7 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
             features: The nodes' features, if `X` holds only views.
         """
         seed = self._seed()
-        method, graph = self._new_method(seed), as_graph(X, features)
+        method, graph = self._new_method(seed), as_graph(X, features).weighted(self.weights)
         n_clusters = (graph.n_clusters or "auto") if self.n_clusters is None else self.n_clusters
         return self._take(fit(graph, method, n_clusters, seed, accelerator=self.accelerator))
 
@@ -120,6 +127,10 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         self.labels_ = clustering.labels
         self.node_ids_ = encoders.node_ids.copy()
         self.confidence_ = clustering.confidence
+        self.stability_ = clustering.stability
+        self.verdict_ = clustering.verdict
+        self.levels_ = clustering.levels
+        self.followed_ = clustering.followed
         self.embedding_ = clustering.embedding
         self.view_weights_ = clustering.view_weights
         self.n_clusters_ = clustering.n_clusters
@@ -161,5 +172,10 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
 def load_model(path: str | Path) -> GraphClusterer:
     """The fitted estimator that `save` wrote, or that of a run folder."""
     clustering = file.load(Path(path).expanduser())
-    asked = "auto" if clustering.n_clusters_evidence else clustering.method.n_clusters
-    return GraphClusterer(clustering.method.unfitted(), asked, clustering.seed)._take(clustering)
+    asked = "auto" if clustering.n_clusters_evidence else clustering.method.n_clusters or "auto"
+    return GraphClusterer(
+        clustering.method.unfitted(),
+        asked,
+        clustering.seed,
+        weights=clustering.predictor.encoders.weights or None,
+    )._take(clustering)

@@ -113,7 +113,10 @@ def test_cell_arrays_of_graphs(tmp_path, file, variables):
 def test_feature_views_get_nearest_neighbour_graphs(tmp_path, file, views):
     graph = read(tmp_path / file, {"X": views}, neighbours=1)
     assert np.array_equal(graph.features["X1"], X) and np.array_equal(graph.features["X2"], Z)
-    unit = Z / np.linalg.norm(Z, axis=1, keepdims=True)
+    # So few columns go by distance: the angle that two rows make from a point high above their mean.
+    scores = (Z - Z.mean(0)) / Z.std(0)
+    raised = np.column_stack([scores, np.full(N, 2 * Z.shape[1] ** 0.5)])
+    unit = raised / np.linalg.norm(raised, axis=1, keepdims=True)
     nearest = np.eye(N)[(unit @ unit.T - 2 * np.eye(N)).argmax(1)]
     assert np.array_equal(graph.views["X2"].toarray(), np.maximum(nearest, nearest.T))
 
@@ -177,7 +180,7 @@ def test_nothing_is_unpickled(tmp_path):
         ({"a": A, "X": X[1:]}, r"12 nodes, but 'X'"),
         ({"a": A, "Y": CLASSES[1:]}, r"12 nodes, but the labels"),
         ({"a": -A}, r"'a' has a negative"),
-        ({"X": X * np.nan, "Y": CLASSES}, r"'X' hold NaN"),
+        ({"X": X * np.nan, "Y": CLASSES}, r"hold NaN"),
         ({"edges": np.array([[0, 1, 2], [1, 2, 40]]), "Y": CLASSES}, r"unknown node"),
         ({"Y": CLASSES}, r"no square matrix"),
     ],

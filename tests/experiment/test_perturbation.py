@@ -1,11 +1,15 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+import torch
 
 from mvgc import MultiViewGraph, SharedEntity
+from mvgc.data.batch import GraphBatch
 from mvgc.errors import InputError
 from mvgc.graph.perturbation import perturb
 from mvgc.graph.views import stored_matrix
+from tests.experiment.support import result
+from tests.support import planted
 
 
 def random_graph(seed, density=0.1):
@@ -60,3 +64,32 @@ def test_a_million_nodes_need_no_list_of_pairs():
 def test_noise_needs_features():
     with pytest.raises(InputError, match="no features"):
         perturb(MultiViewGraph({"edges": np.ones((3, 3))}), 0, 0, 0.5, 0)
+
+
+def test_missing_nodes_keep_something_and_have_no_edges_where_they_are_missing():
+    graph = planted(nodes=400, degree=[20, 20])
+    graph.views["shops"] = SharedEntity(sp.csr_array(np.eye(3, dtype=np.float32)[graph.labels]))
+    batch = GraphBatch(perturb(graph, 0, 0, 0, 0, missing_nodes=0.5))
+    has = torch.cat([batch.in_block, batch.in_view])
+    assert (~has.all(0)).sum() == 200 and has.any(0).all() and not has.all(1).any()
+    assert (batch.sources[0] != batch.sources[0].T).nnz == 0
+    with pytest.raises(InputError, match="two or more"):
+        perturb(MultiViewGraph(features=graph.features), 0, 0, 0, 0, missing_nodes=0.5)
+
+
+def test_a_neighbour_graph_is_built_after_the_loss():
+    x = planted().features
+    damaged = perturb(
+        MultiViewGraph(features={"a": x[:, :32], "b": x[:, 32:]}).with_neighbours(), 0, 0, 0, 0, 0.5
+    )
+    degrees, present = damaged.views["a"].sum(1), damaged.blocks["a"].present
+    assert degrees[present].min() >= 10 and not degrees[~present].any()
+
+
+@pytest.mark.parametrize("method", ["auto", "ccarl", "ngce"])
+def test_methods_cluster_nodes_by_what_is_left_of_them(train, method):
+    clear = ["dataset.nodes=400", "dataset.feature_noise=0.2", "dataset.homophily=[0.9,0.9]"]
+    train(f"method={method}", *clear, "perturb.missing_nodes=0.5", "+weights.view2=1", "hydra.run.dir=run")
+    assert result("run")["config"]["perturb"]["missing_nodes"] == 0.5
+    assert result("run")["config"]["weights"] == {"view2": 1}
+    assert result("run")["metrics"]["acc"] > 0.93

@@ -95,6 +95,7 @@ def test_users_ids_and_columns_stay_as_they_are_and_their_labels_do_not_set_k(tr
     said = train(*store("data.npz", node_ids=ids, labels=np.arange(30) % 7), "hydra.run.dir=run")
     assert pd.read_csv("run/assignments.csv", dtype=str, keep_default_na=False).node.tolist() == ids
     assert result("run")["n_clusters"] == 3
+    assert "Verdict: clear" in said.out and result("run")["verdict"] == "clear"
     assert all(column in said.out for column in result("run")["n_clusters_evidence"][0])
     assert r"[/bold]age\x1b[2J" in said.out
     assert "[red]cliques" in said.out

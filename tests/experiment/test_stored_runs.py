@@ -3,11 +3,18 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from tests.experiment.support import result
+from tests.experiment.test_resume import interrupt_in
 
 STORED = Path(__file__).with_name("format_1")
+# What the release that stopped them reaches, when it resumes them.
+ENDED = {
+    "ccarl": {"nmi": 0.395, "silhouette": 0.555, "modularity": 0.124},
+    "ngce": {"nmi": 1.0, "silhouette": 0.643, "modularity": 0.24},
+}
 
 
 @pytest.mark.parametrize("method", ["ccarl", "ngce"])
@@ -15,5 +22,16 @@ def test_a_stopped_run_of_format_1_resumes(train, method):
     folder = shutil.copytree(STORED / method, Path.cwd() / "run")
     assert "after epoch 5" in train("--config-path", str(folder), "hydra.run.dir=run").out
     assert result("run")["epochs"] == 8
-    train("--config-path", str(folder), "hydra.run.dir=afresh")
-    assert result("run")["metrics"] == pytest.approx(result("afresh")["metrics"], abs=0.03)
+    assert {key: result("run")["metrics"][key] for key in ENDED[method]} == pytest.approx(
+        ENDED[method], abs=0.01
+    )
+
+
+def test_a_format_1_run_on_a_table_resumes_with_its_graph_and_its_number_of_clusters(train, monkeypatch):
+    shutil.copytree(STORED / "table", Path.cwd(), dirs_exist_ok=True)
+    command = ["--config-path", str(Path.cwd() / "run"), "hydra.run.dir=run"]
+    interrupt_in(monkeypatch, [7])
+    assert "after epoch 5" in train(*command, status=130).out
+    assert "after epoch 7" in train(*command).out
+    assert pd.read_csv("run/assignments.csv").cluster.tolist() == pd.read_csv("ended.csv").cluster.tolist()
+    assert pd.read_csv("run/history.csv")["loss/total"].iloc[-1] == pytest.approx(3.55144, rel=1e-3)

@@ -69,6 +69,11 @@ def test_a_graph_is_loaded_and_preprocessed_once_to_the_same_effect(train, monke
     assert not any(Path("sweep").glob(".scratch-*"))
 
 
+def test_a_sweep_may_set_a_key_that_the_default_method_lacks(train):
+    train(*SWEEP, "method=ccarl,ngce", "method.epochs=1")
+    assert [found["epochs"] for found in results("sweep")] == [1, 1]
+
+
 def test_a_job_is_not_charged_for_the_memory_of_an_earlier_one(train):
     train(*SWEEP, "method.ballast_mb=400,0")
     peaks = {found["variant"]: found["peak_memory_mb"] for found in results("sweep")}

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 import torch
+from sklearn.datasets import make_moons
+from sklearn.metrics import adjusted_rand_score
 
-from mvgc import MultiViewGraph
+from mvgc import GraphClusterer, MultiViewGraph
 from mvgc.data.batch import GraphBatch
-from mvgc.methods.selection.block_model import RIDGE, BlockModel, _fit_compatibility
-from mvgc.methods.selection.cluster_count import choose_n_clusters
-from mvgc.ops.matrix import unit_rows
+from mvgc.graph.operators import degree_scale, scaled_sum
+from mvgc.ops.decomposition import eigenpairs
+from mvgc.ops.matching import adjusted_rand
+from mvgc.selection import search
 from tests.support import planted, quick_fit
 
 
@@ -44,39 +47,74 @@ def test_a_tight_view_of_something_else_does_not_take_over():
     assert nmi(MultiViewGraph(views, graph.features, labels=graph.labels, n_clusters=3)) > nmi(graph) - 0.03
 
 
-def test_compatibility_steps_end_at_the_likelihoods_maximum():
-    torch.manual_seed(0)
-    neighbours, log_shares = 0.3 * torch.randn(1, 300, 3), torch.tensor([0.5, 0.3, 0.2]).log()
-    evidence = 3 * torch.randn(300, 3) + 3 * neighbours[0]
-    compatibility = torch.zeros(1, 3, 3)
-    for _ in range(200):
-        compatibility = _fit_compatibility(compatibility, neighbours, log_shares, evidence)
-    weights = compatibility[0].requires_grad_()
-    mixture = ((neighbours[0] @ weights + log_shares).softmax(1) * evidence.exp()).sum(1)
-    (gradient,) = torch.autograd.grad(mixture.log().sum() - RIDGE / 2 * weights.square().sum(), weights)
-    assert weights.abs().max() > 0.5
-    assert gradient.abs().max() < 1e-3
+@pytest.mark.parametrize("k", [2, 3, 5, 8, 12, 30, 150])
+def test_the_planted_number_of_clusters_is_found(k):
+    graph = planted(
+        nodes=max(800, 20 * k), clusters=k, feature_noise=0.4 if k < 30 else 0.2, homophily=[0.8, 0.7], seed=k
+    )
+    model = GraphClusterer(n_clusters="auto", random_state=100).fit(graph)
+    assert model.n_clusters_ == k == len(set(model.labels_))
 
 
-def test_a_withheld_nodes_features_do_not_echo_back_through_noise():
-    torch.manual_seed(0)
-    graph = planted(nodes=2000, feature_noise=0.5, degree=[3], homophily=[None], imbalance=1.0)
-    batch = GraphBatch(graph)
-    fitted = BlockModel(batch.views, unit_rows(batch.components(64)), 3).fit(torch.tensor(graph.labels), 15)
-    assert (fitted.log_prior.exp() - 1 / 3).abs().mean() < 0.05
+@pytest.mark.parametrize("name", ["kmeans", "ccarl"])
+def test_other_methods_get_that_number_too(name):
+    model = GraphClusterer(name, "auto").fit(planted(nodes=750, clusters=25, feature_noise=0.1))
+    assert model.n_clusters_ == 25 and model.verdict_ == "clear"
 
 
-def test_the_planted_number_of_clusters_is_found():
-    def chosen(k):
-        torch.manual_seed(k)
-        graph = planted(nodes=800, clusters=k, feature_noise=0.4, homophily=[0.8, 0.7], seed=k)
-        return choose_n_clusters(GraphBatch(graph))[0]
+def test_levels_hold_the_groups_and_the_groups_of_groups():
+    rng = np.random.default_rng(0)
+    fine = np.arange(900) % 9
+    x = 8 * np.eye(12)[fine // 3] + 5 * np.eye(12)[3 + fine] + rng.normal(size=(900, 12))
+    model = GraphClusterer().fit(x)
+    assert (
+        adjusted_rand_score(fine // 3, model.levels_[3])
+        > 0.99
+        < adjusted_rand_score(fine, model.levels_[9]) + 0.02
+    )
+    assert np.array_equal(model.levels_[model.n_clusters_], model.labels_)
+    assert all(len(set(labels)) == k for k, labels in model.levels_.items())
 
-    assert sum(chosen(k) == k for k in range(2, 13)) >= 10
 
-
+@pytest.mark.parametrize("features", [0, 4])
 @pytest.mark.parametrize("nodes", [2, 3, 12])
-def test_a_tiny_graph_gets_a_possible_number(nodes):
+def test_a_tiny_graph_gets_a_possible_number(nodes, features):
+    path = np.eye(nodes, k=1)
+    model = GraphClusterer().fit(
+        path, features=np.random.default_rng(0).random((nodes, features)) if features else None
+    )
+    assert 1 <= model.n_clusters_ <= max(2, nodes // 2)
+
+
+def test_a_graph_larger_than_the_sample_is_clustered_whole(monkeypatch):
+    graph = planted(nodes=2000, feature_noise=0.4)
+    whole = nmi(graph)
+    monkeypatch.setattr(search, "SAMPLE", 400)
+    assert nmi(graph) > whole - 0.03
+
+
+def test_a_given_number_of_curved_clusters_is_not_cut():
+    x, moon = make_moons(600, noise=0.05, random_state=0)
+    model = GraphClusterer(n_clusters=2).fit(x)
+    assert adjusted_rand_score(moon, model.labels_) > 0.98
+    assert model.confidence_.min() > 0.5
+    later, later_moon = make_moons(100, noise=0.05, random_state=1)
+    assert adjusted_rand_score(later_moon, model.predict(later)) > 0.95
+
+
+def test_the_walks_eigenpairs_are_the_dense_ones():
     torch.manual_seed(0)
-    chosen, evidence = choose_n_clusters(GraphBatch(planted(nodes=nodes, clusters=2, degree=[1, 1])))
-    assert [chosen] == [row["n_clusters"] for row in evidence] == [2]
+    view = GraphBatch(planted(homophily=[0.9, 0.05])).views
+    step = scaled_sum(view, [degree_scale(v, 1) / 2 for v in view])
+    dense = torch.linalg.eigvalsh(step(torch.eye(300))).flip(0)
+    torch.testing.assert_close(eigenpairs(step, torch.ones(300), 40)[0][:5], dense[:5], atol=2e-3, rtol=0)
+    by_size = dense.abs().sort(descending=True).values
+    torch.testing.assert_close(
+        eigenpairs(step, torch.ones(300), 40, both_signs=True)[0][:5], by_size[:5], atol=2e-3, rtol=0
+    )
+
+
+def test_the_quick_ari_is_scikit_learns():
+    first, second = torch.randint(4, (2, 200), generator=torch.Generator().manual_seed(0))
+    second[:100] = first[:100]
+    assert adjusted_rand(first, second) == pytest.approx(adjusted_rand_score(first, second))

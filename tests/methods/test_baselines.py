@@ -2,6 +2,7 @@
 
 import os
 
+import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -9,7 +10,7 @@ import torch
 from omegaconf import OmegaConf
 from torch.nn import functional
 
-from mvgc import MultiViewGraph
+from mvgc import GraphClusterer, MultiViewGraph
 from mvgc.catalogue import CONF_DIR, build_method, config_of, load_dataset
 from mvgc.data.batch import GraphBatch
 from mvgc.data.synthetic import block_model
@@ -22,7 +23,7 @@ from mvgc.ops.kmeans import kmeans
 from mvgc.ops.matrix import to_tensor, unit_rows
 from mvgc.ops.randomness import seeded
 
-BASELINES = ["kmeans", "spectral", "gae", "vgae", "o2mac", "mvagc", "lmgec", "dualgr", "bmgc"]
+BASELINES = ["kmeans", "spectral", "gae", "vgae", "o2mac", "mvagc", "lmgec", "dualgr", "bmgc", "leiden"]
 N, K = 90, 3
 GRAPH = block_model(N, K, 1.5, features=12, feature_noise=0.5, degree=[8, 14], homophily=[0.9, 0.6], seed=0)
 BATCH = GraphBatch(GRAPH)
@@ -227,9 +228,16 @@ def test_dualgr_trusts_more_hops_of_a_more_homophilic_view(inside, order):
     assert model.order(GraphBatch(MultiViewGraph({"pairs": pairs})).views[0], labels) == order
 
 
+def test_leiden_reaches_the_modularity_of_networkxs_louvain_and_a_given_number():
+    network = nx.les_miserables_graph()
+    best = nx.community.modularity(network, nx.community.louvain_communities(network, seed=0))
+    assert GraphClusterer("leiden").fit(network).metrics_["modularity"] > best - 0.01
+    assert [GraphClusterer("leiden", k).fit(network).n_clusters_ for k in (2, 4, 9)] == [2, 4, 9]
+
+
 def test_dualgr_is_refused_on_a_large_graph():
     with pytest.raises(InputError, match="Choose another method"):
-        fit(MultiViewGraph({"none": sp.csr_array((2_000_000, 2_000_000))}), method("dualgr"), K, seed=0)
+        fit(MultiViewGraph({"none": sp.eye_array(2_000_000, k=1)}), method("dualgr"), K, seed=0)
 
 
 @pytest.mark.parametrize("name", BASELINES)

@@ -37,6 +37,12 @@ AWKWARD = {
     "per-view features": (MultiViewGraph({"a": A, "b": B}, {"a": X, "b": sp.csr_array(WORDS)}), K),
     "a shared-entity view": (MultiViewGraph({"a": A, "shop": SharedEntity(RNG.random((N, 4)) < 0.4)}, X), K),
     "weighted edges": (MultiViewGraph({"a": A * RNG.lognormal(8, 3, (N, N)), "b": B * 1e-6}, X), K),
+    "nodes missing from blocks": (
+        MultiViewGraph({"a": A}, {"x": np.where(LINKED[:, None], X, np.nan), "w": WORDS}),
+        K,
+    ),
+    "features alone": (MultiViewGraph(features=X).with_neighbours(), K),
+    "two nodes": (MultiViewGraph({"a": [[0, 1], [1, 0]]}, X[:2]), 2),
     "nearly a cluster per node": (MultiViewGraph({"a": A[:9, :9], "b": B[:9, :9]}, X[:9]), 8),
 }
 
@@ -61,11 +67,15 @@ def test_an_awkward_graph_gets_a_whole_result(name, case):
     result = quick_fit(name, graph, n_clusters)
     assert len(result.labels) == len(result.embedding) == graph.n_nodes
     assert set(result.labels) <= set(range(n_clusters))
-    assert len(set(result.labels)) > 1 or case in ("constant features", "no edges")
+    assert len(set(result.labels)) > 1 or case in ("constant features", "no edges", "two nodes")
     assert ((result.confidence >= 0) & (result.confidence <= 1)).all()
+    assert result.n_clusters == len(set(result.labels)) == len(result.stability)
     assert np.isfinite(list(result.metrics.values())).all()
     if result.view_weights is not None:
-        assert list(result.view_weights) == list(graph.views)
+        assert list(result.view_weights) == [
+            *([] if name == "auto" and graph.views_are_derived else graph.views),
+            *["features"] * (name == "auto" and bool(graph.blocks)),
+        ]
         assert min(result.view_weights.values()) >= 0
         assert sum(result.view_weights.values()) == pytest.approx(1)
 

@@ -1,11 +1,10 @@
-import numpy as np
 import pytest
 import torch
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from mvgc.ops import kmeans as module
-from mvgc.ops.kmeans import Partition, confidence, explained_variance, kmeans
+from mvgc.ops.kmeans import explained_variance, kmeans
 
 
 def blobs(n_rows, k, spread, seed=0):
@@ -42,8 +41,7 @@ def test_fewer_distinct_rows_than_clusters():
     assert len(labels.unique()) == 2
 
 
-def test_confidence_and_explained_variance_match_their_definitions():
+def test_explained_variance_matches_its_definition():
     x = torch.tensor([[0.0], [1.0], [4.0], [10.0]])
     labels = torch.tensor([0, 0, 0, 1])
-    np.testing.assert_allclose(confidence(x, Partition(labels, x[[0, 3]])), [1, 8 / 9, 1 / 3, 1], rtol=1e-6)
     assert explained_variance(x, labels, 2) == pytest.approx(1 - (26 / 3) / 60.75)

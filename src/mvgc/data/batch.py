@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,11 +10,14 @@ import torch
 from torch import Tensor
 
 from mvgc.data.encoders import Encoders
+from mvgc.data.points import Points, PointSpace
 from mvgc.features.components import Gaps, Projection
 from mvgc.features.scaling import FeatureMatrix, side_by_side
+from mvgc.features.space import NARROW, lifted
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.graph.operators import Adjacency, as_operator
 from mvgc.graph.spectrum import Structure
+from mvgc.graph.weights import EdgeScale
 from mvgc.ops.matrix import Matrix
 
 T = TypeVar("T")
@@ -22,6 +25,8 @@ T = TypeVar("T")
 Cache = Callable[[str, Callable[[], Any]], Any]
 
 STRUCTURAL_FEATURES = 64
+# Any higher, and all rows look alike by cosine.
+LIFT = 0.7
 
 
 class GraphBatch:
@@ -33,6 +38,7 @@ class GraphBatch:
         views: Each view as an operator, in the order of `view_names`, with a mean weight of 1.
         sources: The same views as SciPy matrices or `SharedEntity` tables, for listing edges.
         blocks: Each block of features by name: its scaled `values`, and who is `present`.
+        raw_blocks: The same before scaling.
     """
 
     def __init__(
@@ -44,16 +50,48 @@ class GraphBatch:
         self._cache: Cache = cache or (lambda _, compute: compute())
         self._remembered: dict[Hashable, Any] = {}
         if encoders is None:
-            self._raw_blocks = graph.blocks
+            self.raw_blocks = graph.blocks
             encoders, self.blocks = self._cache("blocks", lambda: Encoders.fit_transform(graph))
         else:
-            self._raw_blocks = encoders.read_blocks(graph)
-            self.blocks = {name: encoders.blocks[name].scale(x) for name, x in self._raw_blocks.items()}
+            self.raw_blocks = encoders.read_blocks(graph)
+            self.blocks = {name: encoders.blocks[name].scale(x) for name, x in self.raw_blocks.items()}
         self.encoders: Encoders = encoders
-        self.has_features = bool(self.blocks)
-        self.view_names = list(encoders.view_units)
-        self.sources = encoders.read_views(graph, self.is_later)
-        self.views: list[Adjacency] = self._cache("operators", lambda: list(map(as_operator, self.sources)))
+        self.view_names = list(encoders.view_scales)
+        self._raw_views = encoders.read_views(graph, self.is_later)
+        self._scale_views()
+
+    @property
+    def has_features(self) -> bool:
+        return bool(self.blocks) and not self.encoders.features_aside
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether a block lacks some nodes. Only then does a node without edges count as missing."""
+        return self.has_features and not all(block.present.all() for block in self.blocks.values())
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.has_features and sum(block.n_columns for block in self.blocks.values()) <= NARROW
+
+    @property
+    def linked_views(self) -> list[int]:
+        """The indices of the views that have edges, and were not built from the features."""
+        given = [name not in self.encoders.neighbour_views for name in self.view_names]
+        return [v for v, view in enumerate(self.views) if given[v] and view.degrees.any()]
+
+    def cured(self) -> "GraphBatch":
+        """With tempered edge weights, and narrow components `lifted`, so that unit length loses nothing."""
+        scales = {name: EdgeScale.fit(view, tempered=True) for name, view in self._raw_views.items()}
+        batch = copy.copy(self)
+        batch.encoders = replace(self.encoders, view_scales=scales, cured=True)
+        if scales != self.encoders.view_scales:
+            batch._scale_views()
+        return batch
+
+    def without_features(self) -> "GraphBatch":
+        batch = copy.copy(self)
+        batch.encoders = replace(self.encoders, features_aside=True)
+        return batch
 
     def to(self, device: torch.device, **_: Any) -> "GraphBatch":
         if device == self.device:
@@ -74,7 +112,7 @@ class GraphBatch:
         """(V, N): whether each node has an edge in each view."""
         return torch.stack([view.degrees > 0 for view in self.views])
 
-    @cached_property
+    @property
     def raw_features(self) -> FeatureMatrix:
         """The features as given, side by side. A graph without any gets structural ones."""
         if not self.has_features:
@@ -82,29 +120,51 @@ class GraphBatch:
         # A table has no raw form, so what stands beside one is scaled like it.
         encoders = self.encoders.blocks
         mixed = any(encoder.table for encoder in encoders.values())
-        blocks = [x.scaled(encoders[name].scaler if mixed else None) for name, x in self._raw_blocks.items()]
+        blocks = [x.scaled(encoders[name].scaler if mixed else None) for name, x in self.raw_blocks.items()]
         return side_by_side([block.values for block in blocks])
 
-    @cached_property
+    @property
     def scaled_features(self) -> FeatureMatrix:
         """TF-IDF or standard scores, all blocks counting equally."""
         if self.has_features:
-            return side_by_side([block.values for block in self.blocks.values()])
-        structure = self._step("structure", lambda: Structure.fit(self.views, STRUCTURAL_FEATURES))
+            return self.remember("blocks", lambda: side_by_side([x.values for x in self.blocks.values()]))
+        name = self._basis(scaled=True)
+        structure = self._step(name, lambda: Structure.fit(self.views, STRUCTURAL_FEATURES))
         if not self.is_later:
             return structure.features.numpy()
-        return structure.transform(self.views, self.encoders.fitted_rows(self.node_ids)).numpy()
+        return self.remember(
+            name, lambda: structure.transform(self.views, self.encoders.fitted_rows(self.node_ids)).numpy()
+        )
 
     def components(self, rank: int, scaled: bool = True) -> Tensor:
         """Principal components of the features, (N, at most `rank`): one basis for all views."""
-        name = f"components-{rank}-{'scaled' if scaled else 'raw'}"
+        name = f"{self._basis(scaled)}-{rank}"
 
         def compute() -> Tensor:
-            x = Matrix(self.scaled_features if scaled else self.raw_features)
-            gaps = self._gaps()
+            x, gaps = Matrix(self.scaled_features if scaled else self.raw_features), self._gaps()
             return self._step(name, lambda: Projection.fit(x, rank, gaps)).transform(x, gaps).to(self.device)
 
-        return self.remember(name, compute)
+        scores = self.remember(name, compute)
+        if not (scaled and self.is_narrow and self.encoders.cured):
+            return scores
+        # The more the points lie along one line, the more their lengths matter.
+        height = self._step(name, compute).greatest_variance * LIFT / len(self.blocks) ** 0.5
+        return lifted(scores, height)[:, :rank] * self.in_block.any(0)[:, None]
+
+    @property
+    def points(self) -> Points:
+        """The features as `auto` sees them."""
+
+        def compute() -> Points:
+            steps = self.encoders.steps
+            if isinstance(space := steps.get("points"), PointSpace):
+                return space.transform(self.raw_blocks).to(self.device)
+            steps["points"], points = self._cache(
+                "points", lambda: PointSpace.fit_transform(self.raw_blocks, self.encoders.weights)
+            )
+            return points.to(self.device)
+
+        return self.remember("points", compute)
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, once for this batch: the place for what a method derives from the graph alone."""
@@ -112,13 +172,27 @@ class GraphBatch:
             self._remembered[key] = compute()
         return self._remembered[key]
 
+    def _scale_views(self) -> None:
+        scales = self.encoders.view_scales
+        self.sources = [scales[name].transform(view) for name, view in self._raw_views.items()]
+        operators = self._cache(
+            f"operators-{self.encoders.cured}", lambda: list(map(as_operator, self.sources))
+        )
+        self.views: list[Adjacency] = [view.to(self.device) for view in operators]
+
+    def _basis(self, scaled: bool) -> str:
+        """A name for what the components are taken of."""
+        if self.has_features:
+            return "scaled" if scaled else "raw"
+        return "cured_structure" if self.encoders.cured else "structure"
+
     def _step(self, name: str, fit: Callable[[], Any]) -> Any:
         if name not in self.encoders.steps:
             self.encoders.steps[name] = self._cache(name, fit)
         return self.encoders.steps[name]
 
     def _gaps(self) -> Gaps | None:
-        if self.in_block.all():
+        if not self.has_gaps:
             return None
         widths = torch.tensor([block.values.shape[1] for block in self.blocks.values()])
         return Gaps((~self.in_block).T.float().cpu(), torch.eye(len(widths)).repeat_interleave(widths, 1))

@@ -14,7 +14,6 @@ import scipy.sparse as sp
 
 from mvgc.data.download import fetch
 from mvgc.errors import InputError, require_counts
-from mvgc.graph.knn import knn_view
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.graph.views import binarise, from_pairs
 
@@ -44,8 +43,10 @@ def feature_cells(
     require_counts(1, neighbours=neighbours)
     mat = scipy.io.loadmat(_only_file(source))
     features = {name: x.T for name, x in zip(graphs, mat["data"].ravel(), strict=True)}
-    views = {name: knn_view(x, neighbours, seed) for name, x in features.items()}
-    return MultiViewGraph(views, features, labels=mat["truth"].ravel(), n_clusters=n_clusters)
+    graph = MultiViewGraph(None, features, labels=mat["truth"].ravel(), n_clusters=n_clusters)
+    graph = graph.with_neighbours(neighbours, seed, scaled=False)
+    graph.views_are_derived = False  # the benchmark is those graphs, which its papers take as given
+    return graph
 
 
 def edge_list(source: Source, n_clusters: int) -> MultiViewGraph:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from mvgc.data.points import PointSpace
 from mvgc.errors import require
 from mvgc.features.components import Projection
 from mvgc.features.roles import ROLES
@@ -16,7 +17,8 @@ from mvgc.features.tabular import TableEncoder
 from mvgc.graph.blocks import Block
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.graph.spectrum import Structure
-from mvgc.graph.views import SharedEntity, View, stored_matrix
+from mvgc.graph.views import View
+from mvgc.graph.weights import EdgeScale
 
 
 @dataclass(frozen=True)
@@ -31,14 +33,21 @@ class BlockEncoder:
         """A later graph's block of this name, in the fitted columns. If it has none, nobody is present."""
         if name not in graph.blocks | graph.tables:
             nothing = sp.csr_array((graph.n_nodes, self.width), dtype=np.float32)
-            return Block(nothing, np.zeros(graph.n_nodes, dtype=bool), ready=False)
+            return Block(
+                nothing,
+                np.zeros(graph.n_nodes, dtype=bool),
+                False,
+                widths=self.table.widths if self.table else None,
+            )
         kinds = ["a matrix, or a DataFrame with features_scaled=True", "a DataFrame"]
         require(
             (name in graph.tables) == (self.table is not None),
             f"The model was fitted with {name!r} as {kinds[self.table is not None]}. Give it in that form.",
         )
         if self.table is not None:
-            return Block(*self.table.transform(graph.tables[name], prefix=f"{name} "), ready=True)
+            return Block(
+                *self.table.transform(graph.tables[name], f"{name} "), True, widths=self.table.widths
+            )
         block = graph.blocks[name]
         require(
             block.values.shape[1] == self.width,
@@ -63,15 +72,21 @@ class BlockEncoder:
 class Encoders:
     """
     Attributes:
-        view_units: Each view's mean weight. Weights are divided by it, so that their unit does not matter.
+        weights: Those that the user gave to views, blocks and columns.
         steps: Those that a method asked for, by name.
+        cured: See `GraphBatch.cured`.
+        features_aside: The blocks are read and checked, and then not used.
     """
 
     node_ids: np.ndarray
     views_are_derived: bool
-    view_units: dict[str, float]
+    neighbour_views: list[str]
+    view_scales: dict[str, EdgeScale]
     blocks: dict[str, BlockEncoder]
-    steps: dict[str, Projection | Structure] = field(default_factory=dict)
+    weights: dict[str, float]
+    steps: dict[str, Projection | Structure | PointSpace] = field(default_factory=dict)
+    cured: bool = False
+    features_aside: bool = False
 
     @classmethod
     def fit_transform(cls, graph: MultiViewGraph) -> tuple[Self, dict[str, Block]]:
@@ -81,27 +96,43 @@ class Encoders:
             scaler = block.fit_scaler()
             scaled = block.scaled(scaler)
             factor = balancing_factor(scaled.present_values) if block.present.any() else 1.0
+            factor *= graph.weights.get(name, 1) ** 0.5
             table = graph.tables[name].encoder if name in graph.tables else None
             encoders[name] = BlockEncoder(block.values.shape[1], block.columns, table, scaler, factor)
             blocks[name] = _times(scaled, factor)
-        weights = {name: stored_matrix(view).data for name, view in graph.views.items()}
-        units = {name: float(w.mean(dtype=float)) if len(w) else 1.0 for name, w in weights.items()}
-        return cls(graph.node_ids, graph.views_are_derived, units, encoders), blocks
+        scales = {name: EdgeScale.fit(view, tempered=False) for name, view in graph.views.items()}
+        aside = graph.weights.get("features") == 0
+        return cls(
+            graph.node_ids,
+            graph.views_are_derived,
+            list(graph.neighbour_views),
+            scales,
+            encoders,
+            graph.weights,
+            features_aside=aside,
+        ), blocks
+
+    @property
+    def favours_features(self) -> bool:
+        return any(weight > 1 for name, weight in self.weights.items() if name not in self.view_scales)
 
     def read_blocks(self, graph: MultiViewGraph) -> dict[str, Block]:
         require(
-            graph.blocks | graph.tables or not self.blocks,
+            graph.blocks | graph.tables or not self.blocks or self.features_aside,
             "The model was fitted with features, and this graph has none. Give them too.",
         )
         _require_known("features", graph.blocks, self.blocks)
         return {name: encoder.read(graph, name) for name, encoder in self.blocks.items()}
 
-    def read_views(self, graph: MultiViewGraph, is_later: bool) -> list[View]:
-        """In the fitted order and units. A view that a later graph lacks has no edges."""
+    def read_views(self, graph: MultiViewGraph, is_later: bool) -> dict[str, View]:
+        """In the fitted order. A view that a later graph lacks has no edges."""
         views = {} if is_later and graph.views_are_derived else graph.views
-        _require_known("views", views, [] if is_later and self.views_are_derived else self.view_units)
+        _require_known("views", views, [] if is_later and self.views_are_derived else self.view_scales)
         empty = sp.csr_array((graph.n_nodes, graph.n_nodes), dtype=np.float32)
-        return [_in_unit(views.get(name, empty), unit) for name, unit in self.view_units.items()]
+        return {
+            name: empty if self.weights.get(name) == 0 else views.get(name, empty)
+            for name in self.view_scales
+        }
 
     def roles_to_keep(self) -> dict[str, str]:
         """What to tell the reader of a later table, in which a few rows could suggest other roles."""
@@ -114,7 +145,7 @@ class Encoders:
 
     def scaled_ranks(self) -> list[int]:
         """Of the principal components that were taken of the scaled features."""
-        return [int(name.split("-")[1]) for name in self.steps if name.endswith("-scaled")]
+        return [int(name.removeprefix("scaled-")) for name in self.steps if name.startswith("scaled-")]
 
     def fitted_rows(self, ids: np.ndarray) -> np.ndarray:
         """Each node's row in the fitted graph, or -1. Ids are compared as text, as files give them."""
@@ -134,11 +165,3 @@ def _require_known(what: str, given: Iterable[str], fitted: Iterable[str]) -> No
 
 def _times(block: Block, factor: float) -> Block:
     return replace(block, values=block.values * np.float32(factor))
-
-
-def _in_unit(view: View, unit: float) -> View:
-    if unit == 1:
-        return view
-    matrix = stored_matrix(view)
-    scaled = (matrix / np.float64(unit)).astype(matrix.dtype)
-    return SharedEntity(scaled) if isinstance(view, SharedEntity) else scaled

@@ -4,13 +4,14 @@ import time
 import zipfile
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import torch
 from pytorch_lightning import LightningModule, Trainer
 
 from mvgc.errors import InputError, require
 from mvgc.experiment.interruption import Interruption, handled_by
-from mvgc.storage.layout import atomic
+from mvgc.storage.layout import FORMAT_VERSION, atomic, require_readable
 from mvgc.training.history import EndOfEpoch, is_last_epoch
 
 PARTS = {"state_dict", "optimizer_states", "loops", "history", "progress"}
@@ -22,6 +23,8 @@ class Checkpointer(EndOfEpoch):
     def __init__(self, path: Path, seconds: float, interruption: Interruption) -> None:
         self.path, self.seconds, self.interruption = path, seconds, interruption
         self._signals = ExitStack()
+        # That of the release which began the run.
+        self.format_version = FORMAT_VERSION
 
     def saved_epochs(self) -> int:
         """How many epochs the checkpoint has behind it; 0 if there is none."""
@@ -34,11 +37,18 @@ class Checkpointer(EndOfEpoch):
                     archive.read(part)
             saved = torch.load(self.path, map_location="cpu", weights_only=True, mmap=True)
             require(saved.keys() >= PARTS, "A part is missing.")
-            return saved["epoch"] + 1
+            self.format_version, epochs = saved.get("format_version", 1), saved["epoch"] + 1
         except Exception:
             raise InputError(
                 f"{self.path} is damaged, or holds more than weights. Delete it to start the run again."
             ) from None
+        require_readable(self.path, {"format_version": self.format_version})
+        return epochs
+
+    def on_save_checkpoint(
+        self, trainer: Trainer, method: LightningModule, checkpoint: dict[str, Any]
+    ) -> None:
+        checkpoint["format_version"] = self.format_version
 
     def on_train_start(self, trainer: Trainer, method: LightningModule) -> None:
         self._saved_at = time.monotonic()

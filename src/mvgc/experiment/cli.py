@@ -27,7 +27,7 @@ from mvgc.experiment.interruption import Interrupted, Interruption, handled_by
 from mvgc.experiment.plan import Plan, make_plan
 from mvgc.experiment.sweep import Sweep, at_work, stop_jobs
 from mvgc.experiment.tracking import sync_hint
-from mvgc.experiment.usage import explain, help_text, quote_text
+from mvgc.experiment.usage import explain, for_swept_methods, help_text, quote_text
 from mvgc.storage.layout import FAILURE, RESULT
 
 
@@ -35,7 +35,7 @@ def main() -> None:
     if {"-h", "--help"} & set(sys.argv[1:]):
         print(help_text())
         return
-    sys.argv[1:] = map(quote_text, sys.argv[1:])
+    sys.argv[1:] = for_swept_methods(list(map(quote_text, sys.argv[1:])))
     # joblib replaces a worker whose memory has grown, as a larger graph makes it, and calls that a leak.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     register_configs()

@@ -13,6 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 from mvgc.experiment.plan import LABELLED_OBJECTIVES, Plan
+from mvgc.storage.wording import findings
+
+SHOWN_CLUSTERS = 20
 
 
 def say(message: str, *, error: bool = False) -> None:
@@ -44,7 +47,11 @@ def introduce(plan: Plan, n_nodes: int, views: Iterable[str], column_roles: Mapp
 def show_result(result: Mapping[str, Any]) -> None:
     if evidence := result["n_clusters_evidence"]:
         say(f"n_clusters=auto chose {result['n_clusters']}, on this evidence:")
-        marks = ["chosen" if row["n_clusters"] == result["n_clusters"] else "" for row in evidence]
+        # A cluster may have emptied when the chosen candidate was refined.
+        chosen = min(
+            (row["n_clusters"] for row in evidence if row["n_clusters"] >= result["n_clusters"]), default=0
+        )
+        marks = ["chosen" if row["n_clusters"] == chosen else "" for row in evidence]
         rows = [
             [*(f"{x:.4g}" for x in row.values()), mark] for row, mark in zip(evidence, marks, strict=True)
         ]
@@ -62,6 +69,9 @@ def show_result(result: Mapping[str, Any]) -> None:
         rows[0].append(f"{100 * metrics['largest_class_share']:.1f}")
         _table(["%", *map(str.upper, LABELLED_OBJECTIVES), "Largest class"], rows)
     _show_views(metrics, result["view_weights"] or {})
+    _show_clusters(result)
+    for sentence in findings(result):
+        say(sentence)
     say(
         f"{result['n_clusters']} clusters, silhouette {metrics['silhouette']:.3f}; "
         f"fitted in {result['fit_seconds']:.1f} s, peak memory {result['peak_memory_mb']:,.0f} MB"
@@ -73,19 +83,37 @@ def one_line(result: Mapping[str, Any]) -> str:
     metrics = result["metrics"]
     scores = [f"{key.upper()} {100 * metrics[key]:.1f}" for key in ("acc", "nmi") if key in metrics]
     scores += [f"{key} {metrics[key]:.3f}" for key in ("modularity",) if key in metrics]
+    scores += [f"verdict {result['verdict']}"] if result["verdict"] else []
     preset = [f"preset {result['preset']}"] if result["preset"] else []
     return ", ".join([f"{result['n_clusters']} clusters", *scores, f"{result['fit_seconds']:.1f} s", *preset])
 
 
 def _show_views(metrics: Mapping[str, float], weights: Mapping[str, float]) -> None:
     views = [key.removeprefix("modularity/") for key in metrics if key.startswith("modularity/")]
+    views += [name for name in weights if name not in views]
+    columns = {
+        name: [metrics.get(f"{name.lower()}/{view}") for view in views]
+        for name in ("Modularity", "Conductance")
+    }
+    columns |= {"Weight": [weights.get(view) for view in views]} if weights else {}
+    cells = [["" if x is None else f"{x:.3f}" for x in column] for column in columns.values()]
+    if views:
+        _table(["View", *columns], zip(views, *cells, strict=True))
+
+
+def _show_clusters(result: Mapping[str, Any]) -> None:
     rows = [
-        [view, f"{metrics[f'modularity/{view}']:.3f}", f"{metrics[f'conductance/{view}']:.3f}"]
-        + ([f"{weights[view]:.2f}"] if weights else [])
-        for view in views
+        [
+            str(cluster["cluster"]),
+            f"{cluster['size']:,}",
+            f"{cluster['mean_confidence']:.2f}",
+            f"{stability:.2f}",
+        ]
+        for cluster, stability in zip(result["profile"], result["stability"], strict=False)
     ]
     if rows:
-        _table(["View", "Modularity", "Conductance", *(["Weight"] if weights else [])], rows)
+        more = [[f"{len(rows) - SHOWN_CLUSTERS} more"]] if len(rows) > SHOWN_CLUSTERS else []
+        _table(["Cluster", "Nodes", "Confidence", "Stability"], rows[:SHOWN_CLUSTERS] + more)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]], numbers: bool = True) -> None:

@@ -29,8 +29,7 @@ def claim(plan: Plan, fingerprint: str | None) -> Iterator[Path]:
     """
     folder = plan.folder
     if plan.sweep and folder.resolve() == plan.sweep.resolve():
-        name = re.sub(r"[^\w.=,+-]", "_", plan.name)[:120]
-        folder = folder / f"{name}-{plan.digest[:8]}"
+        folder = _job_folder(plan)
         with _locked(folder, wait=True):
             if not (fingerprint and _obstacle(folder, plan, fingerprint)):
                 yield _take(folder, plan, fingerprint)
@@ -38,6 +37,13 @@ def claim(plan: Plan, fingerprint: str | None) -> Iterator[Path]:
         folder = folder.with_name(f"{folder.name}-{fingerprint[:8]}")
     with _locked(folder, wait=plan.sweep is not None):
         yield _take(folder, plan, fingerprint)
+
+
+def stored_fingerprint(plan: Plan) -> str | None:
+    """That of the data which this same plan was run on before, in the folder that it asks for first."""
+    in_sweep = plan.sweep and plan.folder.resolve() == plan.sweep.resolve()
+    owner = _owner(_job_folder(plan) if in_sweep else plan.folder)
+    return owner.get("data_fingerprint") if owner.get("config_digest") == plan.digest else None
 
 
 def run_id(folder: Path) -> str:
@@ -50,6 +56,11 @@ def _read_json(path: Path) -> dict[str, Any]:
         return json.loads(path.read_bytes())
     except ValueError:
         raise FolderTaken(f"{path} is damaged. Delete its folder, or choose another.") from None
+
+
+def _job_folder(plan: Plan) -> Path:
+    name = re.sub(r"[^\w.=,+-]", "_", plan.name)[:120]
+    return plan.folder / f"{name}-{plan.digest[:8]}"
 
 
 @contextmanager

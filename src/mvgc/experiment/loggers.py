@@ -48,7 +48,7 @@ def log_result(logger: Logger | None, result: Mapping[str, Any], objective: str)
         with tolerated():
             logger.experiment.summary.update(final)
     elif isinstance(logger, TensorBoardLogger):
-        scores = {f"final/{name}": value for name, value in final.items() if value is not None}
+        scores = {f"final/{name}": value for name, value in final.items() if isinstance(value, int | float)}
         logger.log_metrics(scores, step=result["epochs"])
 
 
@@ -110,7 +110,8 @@ def summary(result: Mapping[str, Any], objective: str) -> dict[str, Any]:
     views = [key.removeprefix("modularity/") for key in metrics if key.startswith("modularity/")]
     values = dict.fromkeys(SCORES) | metrics | {"objective": metrics.get(objective)}
     values |= {key: result[key] for key in ("n_clusters", "epochs", "fit_seconds", "peak_memory_mb")}
-    values |= {f"final_view_weight/{view}": weights.get(view) for view in views}
+    values |= {f"final_view_weight/{view}": weights.get(view) for view in (*views, "features")}
+    values |= {"verdict": result["verdict"]}
     for stage in ("initial", "oracle"):
         values |= {f"{stage}/{key}": (result[stage] or {}).get(key) for key in LABELLED_OBJECTIVES}
     return values

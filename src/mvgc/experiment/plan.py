@@ -29,6 +29,7 @@ TOP_LEVEL = (
     "preset",
     "seed",
     "trainer",
+    "weights",
 )
 # The trainer's settings that say how a run goes about its work, and not what it computes.
 HOUSEKEEPING = ("accelerator", "devices", "max_epochs", "enable_progress_bar", "checkpoint_seconds")
@@ -82,7 +83,12 @@ class Plan:
             key: value for key, value in trainer.items() if value or key not in ("callbacks", "scheduler")
         }
         deciding = {key: self.config[key] for key in ("method", "dataset", "perturb", "n_clusters")}
-        return deciding | ({"trainer": trainer} if trainer else {})
+        # A key that format 1 lacks counts only when it is set, so that its runs keep their digests.
+        deciding["perturb"] = {
+            key: x for key, x in deciding["perturb"].items() if x or key != "missing_nodes"
+        }
+        optional = {"trainer": trainer, "weights": self.config.get("weights")}
+        return deciding | {key: value for key, value in optional.items() if value}
 
     @property
     def selected_with_labels(self) -> bool:
@@ -169,8 +175,11 @@ def _check(config: dict[str, Any]) -> None:
             f"evaluation.{key} needs watched epochs. Set evaluation.interval to auto, or to at least 1.",
         )
     for key in perturb:
-        require_choice("perturbation", key, ("drop_edges", "add_edges", "feature_noise", "seed"))
+        require_choice(
+            "perturbation", key, ("drop_edges", "add_edges", "feature_noise", "missing_nodes", "seed")
+        )
     require_between(0, 1, **{f"perturb.{key}": perturb[key] for key in ("drop_edges", "feature_noise")})
+    require_between(0, 1, **{"perturb.missing_nodes": perturb.get("missing_nodes", 0)})
     require_between(0, 100, **{"perturb.add_edges": perturb["add_edges"]})
     require_between(0, math.inf, **{"trainer.checkpoint_seconds": trainer["checkpoint_seconds"]})
     if trainer["max_epochs"] is not None:

@@ -13,7 +13,9 @@ from mvgc.errors import MvgcError, require
 from mvgc.experiment import display
 from mvgc.experiment.cache import Preprocessing, remembered, source_state
 from mvgc.experiment.checkpoint import Checkpointer
-from mvgc.experiment.folder import FolderTaken, claim
+from mvgc.experiment.folder import FolderTaken, claim, stored_fingerprint
+from mvgc.experiment.format_1.elbow import n_clusters_in_format_1
+from mvgc.experiment.format_1.graph import as_in_format_1, with_everyone_present
 from mvgc.experiment.interruption import Interrupted, Interruption
 from mvgc.experiment.loggers import log_result, opened_logger
 from mvgc.experiment.peak_memory import PeakMemory
@@ -76,7 +78,14 @@ def _ingredients(plan: Plan) -> tuple[Method, MultiViewGraph, str]:
             graph.labels is not None or not plan.selected_with_labels,
             f"objective={plan.config['objective']} needs labels, and this dataset has none. Use modularity.",
         )
-        return method, perturb(graph, **plan.config["perturb"]), fingerprint
+        if (stored := stored_fingerprint(plan)) not in (None, fingerprint):
+            old = as_in_format_1(graph)
+            graph, fingerprint = (old, stored) if old.fingerprint() == stored else (graph, fingerprint)
+        return (
+            method,
+            perturb(graph.weighted(plan.config.get("weights")), **plan.config["perturb"]),
+            fingerprint,
+        )
     except Exception:
         with suppress(FolderTaken), claim(plan, None) as folder, _attempt(plan, folder, None):
             raise
@@ -113,15 +122,19 @@ def _fit(
     checkpointer = Checkpointer(folder / CHECKPOINT, trainer["checkpoint_seconds"], interruption)
     if done := checkpointer.saved_epochs():
         display.say(f"Resuming {plan.name} after epoch {done}.")
+    n_clusters, is_old = config["n_clusters"] or graph.n_clusters or "auto", checkpointer.format_version == 1
+    if is_old:
+        graph = with_everyone_present(graph)
+        n_clusters = n_clusters_in_format_1(graph, config["seed"]) if n_clusters == "auto" else n_clusters
     bar = ProgressBar()
     # Workers share one terminal, or have none.
     show_bar = trainer["enable_progress_bar"] and Sweep.current is not None
-    cache = Preprocessing(scratch_folder(), (fingerprint, config["perturb"]))
+    cache = Preprocessing(scratch_folder(), (fingerprint, config["perturb"], config.get("weights"), is_old))
     with bar.shown(keep=not plan.sweep) if show_bar else nullcontext():
         return fit(
             graph,
             method,
-            config["n_clusters"] or graph.n_clusters or "auto",
+            n_clusters,
             config["seed"],
             watch_interval=_watch_interval(config["evaluation"], method.epochs, graph.n_nodes),
             snapshots=config["evaluation"]["snapshots"],
@@ -130,6 +143,7 @@ def _fit(
             checkpoint=checkpointer.path if done else None,
             cache=cache,
             clock=cache.clock,
+            cures=not is_old,
             **options,
         )
 

@@ -20,7 +20,7 @@ Cluster the nodes of a multi-view graph.
 Usage: mvgc-train [KEY=VALUE ...]        (in a checkout: python -m src.train)
 
   mvgc-train method=ccarl dataset=yelp seed=0
-  mvgc-train method=auto dataset=files dataset.path=my-data
+  mvgc-train dataset=files dataset.path=my-data
   mvgc-train -m method=ngce,ccarl dataset=acm,yelp seed=0,1,2
   mvgc-train multirun=ccarl-ablation
 
@@ -33,6 +33,7 @@ Settings:
   preset=none             Leave out the settings tuned for the method and dataset
   method.KEY=VALUE        A hyperparameter, such as method.epochs=100
   dataset.views=[A,B]     Use only these views
+  +weights.NAME=2         Make a view or a column count twice
   evaluation.oracle=true  Also record the best epoch by the true labels
   trainer.accelerator=cpu Default: a GPU if there is one
   hydra.run.dir=DIR       The run folder. Run again into it to resume
@@ -71,6 +72,12 @@ def quote_text(argument: str) -> str:
     # Lists, sweeps, references and what is quoted already keep their meaning.
     has_syntax = re.search(r"""[,"]|^['[{]|\$\{|\\$""", value)
     return f'{key}="{value}"' if is_text and value and key[:1] != "-" and not has_syntax else argument
+
+
+def for_swept_methods(arguments: list[str]) -> list[str]:
+    """Hydra first tries a sweep's overrides on the default method, which may lack the swept ones' keys."""
+    is_swept = any(re.match(r"method=.*[,(]", word) for word in arguments)
+    return [f"++{word}" if is_swept and word.startswith("method.") else word for word in arguments]
 
 
 def explain(error: Exception) -> str | None:

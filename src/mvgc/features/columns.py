@@ -51,16 +51,17 @@ class Number:
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """Many numeric columns that count words or items, as TF-IDF."""
+    """Many numeric columns that count words or items, as TF-IDF. Beside amounts they weigh `as_one`."""
 
     columns: list[str]
     weights: TfIdf
     factor: float
+    as_one: bool
 
     @classmethod
-    def fit(cls, columns: list[str], counts: np.ndarray) -> Self:
+    def fit(cls, columns: list[str], counts: np.ndarray, as_one: bool) -> Self:
         weights = TfIdf.fit(counts)
-        return cls(columns, weights, balancing_factor(weights.transform(counts)))
+        return cls(columns, weights, balancing_factor(weights.transform(counts)), as_one)
 
     @staticmethod
     def stacked(columns: list[str], cells: Cells) -> np.ndarray:
@@ -71,7 +72,7 @@ class Counts:
 
     def transform(self, cells: Cells) -> sp.csr_array:
         x = self.weights.transform(self.stacked(self.columns, cells))
-        return x * self.factor * np.float32(np.sqrt(len(self.columns)))
+        return x * self.factor * np.float32(np.sqrt(1 if self.as_one else len(self.columns)))
 
 
 @dataclass(frozen=True)

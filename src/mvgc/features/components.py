@@ -23,6 +23,7 @@ class Projection:
 
     mean: Tensor  # (1, d)
     directions: Tensor  # (d, rank)
+    greatest_variance: float = 0.0
 
     @classmethod
     @torch.no_grad()
@@ -37,7 +38,8 @@ class Projection:
             scores = cls(mean, directions).transform(x, gaps)
             return x.transposed(scores) + ((gaps.columns * mean).T @ (gaps.missing.T @ scores) if gaps else 0)
 
-        return cls(mean, leading_directions(gram_product, n_columns, rank, device=device)[1])
+        squares, directions = leading_directions(gram_product, n_columns, rank, device=device)
+        return cls(mean, directions, float(squares[0]) / n_rows)
 
     @torch.no_grad()
     def transform(self, x: Matrix, gaps: Gaps | None = None) -> Tensor:

@@ -1,7 +1,7 @@
 """A table of numeric, categorical and free-text columns as features in which each column counts the same."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,8 @@ LABEL_NAMES = ("label", "labels")
 LABEL_ROLE = "ignored: labels are for scoring only"
 # So many numeric columns, if mostly zero, are counts of words or items.
 MIN_COUNT_COLUMNS = 50
+# Among them, a column with fewer zeros and ones than this share is an amount.
+AMOUNTS_LOW_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,40 @@ class TableEncoder:
     Attributes:
         roles: Each column's, the ignored ones' too.
         asked: The roles that the user gave. In such a numeric column, a word is an empty cell.
+        weights: How many times a column counts, where the user has said.
     """
 
     roles: dict[str, str]
     asked: dict[str, str]
     steps: list[ColumnEncoder]
     dense: bool
+    weights: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def widths(self) -> list[int]:
+        """How many features each used column became, in the features' order."""
+        apart = [isinstance(step, Counts) and not step.as_one for step in self.steps]
+        sizes = [len(step.names()) for step in self.steps]
+        return [
+            width
+            for size, each in zip(sizes, apart, strict=True)
+            for width in ([1] * size if each else [size])
+        ]
+
+    def weighted(self, x: FeatureMatrix) -> FeatureMatrix:
+        if not self.weights:
+            return x
+        return x @ sp.diags_array(
+            np.sqrt([self.weights.get(name, 1) for name in self._sources()], dtype=np.float32)
+        )
+
+    def _sources(self) -> list[str]:
+        """Each feature's column."""
+        return [
+            name
+            for step in self.steps
+            for name in (step.columns if isinstance(step, Counts) else [step.column] * len(step.names()))
+        ]
 
     @property
     def used(self) -> list[str]:
@@ -62,7 +92,9 @@ class TableEncoder:
             )
             for name in self.used
         }
-        return _joined([step.transform(cells) for step in self.steps], self.dense), _any_cell(cells)
+        return self.weighted(_joined([step.transform(cells) for step in self.steps], self.dense)), _any_cell(
+            cells
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +119,12 @@ class EncodedTable:
     def present(self) -> np.ndarray:
         return self.table.notna().any(axis=1).to_numpy()
 
+    def with_weights(self, weights: dict[str, float]) -> "EncodedTable":
+        encoder = replace(self.encoder, weights=weights)
+        return replace(
+            self, encoder=encoder, features=None if self.features is None else encoder.weighted(self.features)
+        )
+
     def of_rows(self, rows: np.ndarray) -> "EncodedTable":
         """Encoded afresh from these rows alone, with the roles that the whole table showed."""
         roles = {
@@ -104,9 +142,15 @@ class EncodedTable:
 
 
 def encode_table(
-    frame: pd.DataFrame, roles: Mapping[str, str] | None = None, notation: Notation | None = None
+    frame: pd.DataFrame,
+    roles: Mapping[str, str] | None = None,
+    notation: Notation | None = None,
+    spare_amounts: bool = True,
 ) -> EncodedTable:
-    """Give each column a role, unless `roles` does, and encode it. A column named `label` is never used."""
+    """Give each column a role, unless `roles` does, and encode it. A column named `label` is never used.
+
+    Among many columns of counts, `spare_amounts` leaves those that are seldom zero as numbers.
+    """
     frame, notation = frame.rename(columns=str).reset_index(drop=True), notation or Notation()
     twice = frame.columns[frame.columns.duplicated()]
     require(twice.empty, f"Two columns are named {next(iter(twice), '')!r}. Rename or remove one.")
@@ -120,7 +164,7 @@ def encode_table(
         # By name, so that the order of the columns does not change the result.
         return [name for name in sorted(cells, key=name_key) if column_roles[name] == role]
 
-    steps = _numeric_steps(named("numeric"), cells)
+    steps = _numeric_steps(named("numeric"), cells, spare_amounts)
     for name in named("categorical") + named("text"):
         if step := (Words if column_roles[name] == "text" else Categories).fit(cells[name]):
             steps.append(step)
@@ -166,10 +210,16 @@ def _asked_roles(columns: pd.Index, roles: Mapping[str, str]) -> dict[str, str]:
     return {name_key(name): role for name, role in roles.items()}
 
 
-def _numeric_steps(names: list[str], cells: Cells) -> list[ColumnEncoder]:
-    if len(names) >= MIN_COUNT_COLUMNS and is_bag_of_words(counts := Counts.stacked(names, cells)):
-        return [Counts.fit(names, counts)]
-    return [Number.fit(cells[name]) for name in names]
+def _numeric_steps(names: list[str], cells: Cells, spare_amounts: bool) -> list[ColumnEncoder]:
+    if len(names) < MIN_COUNT_COLUMNS or not is_bag_of_words(counts := Counts.stacked(names, cells)):
+        return [Number.fit(cells[name]) for name in names]
+    # Even the commonest words are absent from some texts, and occur just once in others.
+    are_amounts = spare_amounts & (((counts == 0) | (counts == 1)).mean(0) < AMOUNTS_LOW_SHARE)
+    amounts, counted = (np.array(names, object)[chosen].tolist() for chosen in (are_amounts, ~are_amounts))
+    return [
+        Counts.fit(counted, counts[:, ~are_amounts], bool(amounts)),
+        *(Number.fit(cells[name]) for name in amounts),
+    ]
 
 
 def _any_cell(cells: Cells) -> np.ndarray:

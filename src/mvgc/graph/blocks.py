@@ -20,17 +20,19 @@ class Block:
         values: (N, d), with a row of zeros for a node that is not `present`.
         ready: The values need no more scaling.
         columns: The names of a DataFrame's columns, if it was taken for a matrix.
+        widths: If it is a table, how many of the values' columns each of its columns became.
     """
 
     values: FeatureMatrix
     present: np.ndarray
     ready: bool
     columns: list[str] | None = None
+    widths: list[int] | None = None
 
     @classmethod
     def of_table(cls, table: EncodedTable) -> Self:
         assert table.features is not None
-        return cls(table.features, table.present, ready=True)
+        return cls(table.features, table.present, ready=True, widths=table.encoder.widths)
 
     @classmethod
     def of_matrix(cls, name: str, source: Any, ready: bool) -> Self:
@@ -55,6 +57,11 @@ class Block:
         return cls(x, present, ready, None if frame is None else list(map(str, frame.columns)))
 
     @property
+    def n_columns(self) -> int:
+        """As the user sees them."""
+        return len(self.widths) if self.widths else self.values.shape[1]
+
+    @property
     def present_values(self) -> FeatureMatrix:
         return self.values if self.present.all() else self.values[self.present]
 
@@ -65,6 +72,9 @@ class Block:
         if scaler is None:
             return self
         return replace(self, values=with_zero_rows(scaler.transform(self.values), ~self.present), ready=True)
+
+    def without_rows(self, lost: np.ndarray) -> Self:
+        return replace(self, values=with_zero_rows(self.values, lost), present=self.present & ~lost)
 
     def of_rows(self, rows: np.ndarray) -> Self:
         return replace(self, values=self.values[rows], present=self.present[rows])

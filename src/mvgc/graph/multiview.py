@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from mvgc.errors import require, require_choice
+from mvgc.errors import require, require_between, require_choice
+from mvgc.features.cells import name_key
 from mvgc.features.scaling import FeatureMatrix, stored_values
 from mvgc.features.tabular import EncodedTable, encode_tables
 from mvgc.graph.arrays import without_dok
 from mvgc.graph.blocks import Block
 from mvgc.graph.frames import as_ids, line_up, positions_of
-from mvgc.graph.knn import NEIGHBOURS, knn_view
+from mvgc.graph.knn import NEIGHBOURS, Neighbours
 from mvgc.graph.labels import as_labels
 from mvgc.graph.views import View, as_view, induced, stored_matrix
 
@@ -40,6 +41,8 @@ class MultiViewGraph:
         blocks: The features by name: none, one called "features", or several.
         tables: What was made of each DataFrame, whether or not it became a block.
         views_are_derived: The views are no relations of their own, but link nodes with similar features.
+        neighbour_views: How each view that links similar nodes was built.
+        weights: What `weighted` was given, by the names of views, blocks and columns.
         table: If the features came from a table, the columns that were used, in their original units:
             numeric ones as floats, the others as text, with NaN for empty cells. Otherwise None.
         column_roles: Each of that table's columns to "numeric", "categorical", "text" or "ignored: why".
@@ -65,6 +68,8 @@ class MultiViewGraph:
         views, features, labels, ids = line_up(views, without_dok(features), labels, node_ids)
         self.views: dict[str, View] = {str(name): as_view(name, view) for name, view in views.items()}
         self.views_are_derived = False
+        self.neighbour_views: dict[str, Neighbours] = {}
+        self.weights: dict[str, float] = {}
         self._blocks_have_names = isinstance(features, Mapping)
         self._encode(features if self._blocks_have_names else {"features": features}, features_scaled, roles)
         self.labels = None if labels is None else as_labels(labels)
@@ -107,6 +112,9 @@ class MultiViewGraph:
         """The graph without these views, or the features that belong to them."""
         graph, dropped = copy.copy(self), names if self._blocks_have_names else ()
         graph.views = {name: view for name, view in self.views.items() if name not in names}
+        graph.neighbour_views = {
+            name: rule for name, rule in self.neighbour_views.items() if name not in names
+        }
         graph.blocks = {name: block for name, block in self.blocks.items() if name not in dropped}
         graph.tables = {name: table for name, table in self.tables.items() if name not in dropped}
         return graph
@@ -123,7 +131,7 @@ class MultiViewGraph:
         graph.n_nodes, graph.node_ids = len(rows), self.node_ids[rows]
         graph.labels = None if self.labels is None or self.labels[rows].max() < 0 else self.labels[rows]
         graph.views = {name: induced(view, rows) for name, view in self.views.items()}
-        graph._hold(
+        graph.hold(
             {
                 name: self.tables[name].of_rows(rows)
                 if name in self.tables
@@ -131,20 +139,63 @@ class MultiViewGraph:
                 for name in self.blocks | self.tables
             }
         )
-        if self.views_are_derived:
-            graph.views = {}  # a fit links the nodes that are left
-        return graph
+        return graph.relinked() if self.views_are_derived else graph
 
-    def with_neighbours(self, neighbours: int = NEIGHBOURS, seed: int = 0) -> "MultiViewGraph":
-        """If the graph has no views, a copy with one for each block, which links the most similar nodes."""
+    def with_neighbours(
+        self, k: int = NEIGHBOURS, seed: int = 0, names: Sequence[str] = (), scaled: bool = True
+    ) -> "MultiViewGraph":
+        """If the graph has no views, a copy with one per block, which links each node to its `k` nearest."""
         if self.views:
             return self
         graph = copy.copy(self)
-        graph.views, graph.views_are_derived = {}, True
-        for name, block in self.blocks.items():
-            edges = knn_view(block.scaled(block.fit_scaler()).values, neighbours, seed)
-            graph.views[name if self._blocks_have_names else "neighbours"] = as_view(name, edges)
+        names = names or (list(self.blocks) if self._blocks_have_names else ["neighbours"])
+        graph.views_are_derived = True
+        graph.neighbour_views = {
+            name: Neighbours(block, k, seed, scaled) for name, block in zip(names, self.blocks, strict=False)
+        }
+        return graph.relinked()
+
+    def relinked(self) -> "MultiViewGraph":
+        """With the views that were built from features built again."""
+        graph, rules = copy.copy(self), self.neighbour_views
+        graph.views = self.views | {
+            name: rule.view(self.blocks[rule.block])
+            for name, rule in rules.items()
+            if rule.block in self.blocks
+        }
         return graph
+
+    def weighted(self, weights: Mapping[str, float] | None) -> "MultiViewGraph":
+        """The graph in which these views, blocks or columns count so many times. "features" is all blocks."""
+        require(isinstance(weights or {}, Mapping), "weights maps names to numbers, as in {income: 2}.")
+        if not weights:
+            return self
+        columns = [name for table in self.tables.values() for name in table.encoder.used]
+        views = [] if self.views_are_derived else list(self.views)
+        names = [*views, *self.blocks, *columns, *["features"] * bool(self.blocks)]
+        graph, by_key = copy.copy(self), {name_key(name): name for name in names}
+        graph.weights = {}
+        for given, weight in weights.items():
+            name = given if given in names else by_key.get(name_key(given), given)
+            require_choice("view, block or used column", name, dict.fromkeys(names))
+            require_between(0, 1e6, **{f"The weight of {name}": weight})
+            graph.weights[name] = float(weight)
+        graph.hold(
+            self.blocks | {name: table.with_weights(graph.weights) for name, table in self.tables.items()}
+        )
+        graph.views = {
+            name: sp.csr_array(view.shape, dtype=np.float32) if graph.weights.get(name) == 0 else view
+            for name, view in self.views.items()
+        }
+        return graph.relinked() if self.views_are_derived else graph
+
+    def has_anything_to_cluster_by(self) -> bool:
+        edges = not self.views_are_derived and any(stored_matrix(view).nnz for view in self.views.values())
+        used = (x.present_values for name, x in self.blocks.items() if self.weights.get(name) != 0)
+        return edges or (
+            self.weights.get("features") != 0
+            and any(x.shape[0] and (x.max(0) != x.min(0)).sum() for x in used)
+        )
 
     def fingerprint(self) -> str:
         """A digest of all that a result depends on: views, features, ids and labels."""
@@ -177,14 +228,15 @@ class MultiViewGraph:
         require(frames or not roles, "roles name the columns of a DataFrame, and the features are not one.")
         sources |= {} if scaled else encode_tables(frames, roles or {})
         self.features_scaled = scaled
-        self._hold(
+        self.hold(
             {
                 name: x if isinstance(x, EncodedTable) else Block.of_matrix(name, x, scaled)
                 for name, x in sources.items()
             }
         )
 
-    def _hold(self, sources: Mapping[str, Block | EncodedTable]) -> None:
+    def hold(self, sources: Mapping[str, Block | EncodedTable]) -> None:
+        """Take these for the features."""
         self.tables = {name: x for name, x in sources.items() if isinstance(x, EncodedTable)}
         self.column_roles = {c: role for x in self.tables.values() for c, role in x.column_roles.items()}
         self.blocks: dict[str, Block] = {

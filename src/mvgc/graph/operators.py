@@ -1,6 +1,7 @@
 """A view as a linear operator, in the cheapest form that is exact."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,7 +10,7 @@ from torch import Tensor, nn
 
 from mvgc.graph.twins import collapse_twins
 from mvgc.graph.views import SharedEntity, View, from_pairs, without_diagonal
-from mvgc.ops.matrix import Matrix, apply_linear, row_blocks
+from mvgc.ops.matrix import LinearMap, Matrix, apply_linear, row_blocks
 
 
 class Adjacency(nn.Module, ABC):
@@ -113,6 +114,23 @@ class EntityAdjacency(Adjacency):
             terms = b.data[first] * pairs.data * overlap[b.indices[first], pairs.col]
             sums += np.bincount(owners[first], terms, minlength=len(sums))
         return torch.as_tensor(sums).to(self.degrees)
+
+
+def degree_scale(view: Adjacency, added: float) -> Tensor:
+    """(N, 1). On both sides of a view, it leaves rows that sum to about 1. `added` is in mean degrees."""
+    return ((view.degrees + added * view.degrees.mean()) / (1 + added)).clamp_min(1e-12).rsqrt()[:, None]
+
+
+def scaled_sum(views: Sequence[Adjacency], scales: Sequence[Tensor]) -> LinearMap:
+    """The sum over the views of `S A S`, where S holds a view's scales (N, 1)."""
+
+    def product(h: Tensor) -> Tensor:
+        total = torch.zeros_like(h)
+        for view, scale in zip(views, scales, strict=True):
+            total.addcmul_(view.product(h * scale), scale)
+        return total
+
+    return product
 
 
 def as_operator(view: View) -> Adjacency:

@@ -8,12 +8,18 @@ import scipy.sparse as sp
 
 from mvgc.errors import require
 from mvgc.features.scaling import FeatureMatrix
+from mvgc.graph.blocks import with_zero_rows
 from mvgc.graph.multiview import MultiViewGraph
-from mvgc.graph.views import SharedEntity, View
+from mvgc.graph.views import SharedEntity, View, stored_matrix
 
 
 def perturb(
-    graph: MultiViewGraph, drop_edges: float, add_edges: float, feature_noise: float, seed: int
+    graph: MultiViewGraph,
+    drop_edges: float,
+    add_edges: float,
+    feature_noise: float,
+    seed: int,
+    missing_nodes: float = 0.0,
 ) -> MultiViewGraph:
     """A damaged copy of `graph`. In a shared-entity view, an edge is a link from a node to an entity.
 
@@ -23,9 +29,11 @@ def perturb(
             view's mean weight.
         feature_noise: The share of each column's values to move to random nodes. Unlike added noise, this
             needs no unit, and keeps counts counts and sparse features sparse.
+        missing_nodes: The share of the nodes to take out of some blocks and views, but never of all.
     """
+    edge_rng, feature_rng, node_rng = np.random.default_rng(seed).spawn(3)
+    graph = _with_nodes_missing(graph, missing_nodes, node_rng) if missing_nodes else graph
     damaged = copy.copy(graph)
-    edge_rng, feature_rng = np.random.default_rng(seed).spawn(2)
     if drop_edges or add_edges:
         damaged.views = {
             name: _rewire(view, drop_edges, add_edges, edge_rng) for name, view in graph.views.items()
@@ -37,6 +45,32 @@ def perturb(
             for name, block in graph.blocks.items()
         }
     return damaged
+
+
+def _with_nodes_missing(graph: MultiViewGraph, share: float, rng: np.random.Generator) -> MultiViewGraph:
+    """A view and a block of one name are lost together. Views of nearest neighbours are built afterwards."""
+    given = {name: view for name, view in graph.views.items() if name not in graph.neighbour_views}
+    present = {name: np.diff(stored_matrix(view).indptr) > 0 for name, view in given.items()}
+    present |= {name: block.present for name, block in graph.blocks.items()}
+    require(len(present) > 1, "perturb.missing_nodes needs two or more blocks or views. Set it to 0.")
+    has = np.array(list(present.values()))
+    # In a random order of what it has, a node keeps the first, loses the second, and loses half of the rest.
+    places = (rng.random(has.shape) + ~has).argsort(0).argsort(0)
+    chosen = rng.permutation(graph.n_nodes) < round(share * graph.n_nodes)
+    lost = dict(
+        zip(present, chosen & ((places == 1) | ((places > 1) & (rng.random(has.shape) < 0.5))), strict=True)
+    )
+    damaged = copy.copy(graph)
+    damaged.blocks = {name: block.without_rows(lost[name]) for name, block in graph.blocks.items()}
+    damaged.views = graph.views | {name: _without_nodes(view, lost[name]) for name, view in given.items()}
+    return damaged.relinked()
+
+
+def _without_nodes(view: View, lost: np.ndarray) -> View:
+    rows = with_zero_rows(stored_matrix(view), lost)
+    return (
+        SharedEntity(rows) if isinstance(view, SharedEntity) else with_zero_rows(sp.csr_array(rows.T), lost)
+    )
 
 
 def _rewire(view: View, drop: float, add: float, rng: np.random.Generator) -> View:

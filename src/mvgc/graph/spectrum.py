@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mvgc.graph.operators import Adjacency
+from mvgc.graph.operators import Adjacency, scaled_sum
 from mvgc.ops.decomposition import leading_directions
 from mvgc.ops.matrix import LinearMap, unit_rows
 
@@ -48,12 +48,4 @@ class Structure:
 
 def _step(views: Sequence[Adjacency]) -> LinearMap:
     degrees = [view.degrees + REGULARISATION * view.degrees.mean() for view in views]
-    scales = [degree.clamp_min(1e-12).rsqrt()[:, None] for degree in degrees]
-
-    def step(h: Tensor) -> Tensor:
-        total = torch.zeros_like(h)
-        for view, scale in zip(views, scales, strict=True):
-            total.addcmul_(view.product(h * scale), scale)
-        return total
-
-    return step
+    return scaled_sum(views, [degree.clamp_min(1e-12).rsqrt()[:, None] for degree in degrees])

@@ -6,6 +6,7 @@ from mvgc.methods.baselines.bmgc import BMGC
 from mvgc.methods.baselines.dualgr import DuaLGR
 from mvgc.methods.baselines.gae import GAE, VGAE
 from mvgc.methods.baselines.kmeans import KMeans
+from mvgc.methods.baselines.leiden import Leiden
 from mvgc.methods.baselines.lmgec import LMGEC
 from mvgc.methods.baselines.mvagc import MvAGC
 from mvgc.methods.baselines.o2mac import O2MAC
@@ -15,5 +16,5 @@ from mvgc.methods.ngce import NGCE
 
 __all__ = [
     "BMGC", "CCARL", "GAE", "LMGEC", "NGCE", "O2MAC", "VGAE",
-    "Auto", "DuaLGR", "KMeans", "Method", "MvAGC", "Spectral",
+    "Auto", "DuaLGR", "KMeans", "Leiden", "Method", "MvAGC", "Spectral",
 ]  # fmt: skip

@@ -14,6 +14,7 @@ from mvgc.data.batch import GraphBatch
 from mvgc.errors import DivergedError, require_choice
 from mvgc.ops.kmeans import Partition, kmeans
 from mvgc.ops.randomness import seeded
+from mvgc.selection.survey import Survey
 from mvgc.settings.base import Settings, TrainingSettings
 
 # Reading a loss stalls a GPU, so there the losses are checked in batches.
@@ -31,12 +32,18 @@ class Method(LightningModule):
     Attributes:
         embeds_any_graph: `embed` needs only its batch, the layers that `build` makes, and the parameters and
             buffers. It then serves for new nodes too.
+        chooses_n_clusters: If no number of clusters is given, `n_clusters` is 0, and the method finds one.
+        wants_cures: It gets `batch.cured()`, and no features if those only distract from the views.
         layout: The arguments of `build`: the sizes and choices that `prepare` took from the data.
     """
 
     embeds_any_graph: ClassVar[bool] = False
     uses_views: ClassVar[bool] = True
+    chooses_n_clusters: ClassVar[bool] = False
+    wants_cures: ClassVar[bool] = False
+    weighs_views_by_hand: ClassVar[bool] = False
     n_clusters: int
+    survey: Survey | None = None
     settings: Settings
     _settings_class: ClassVar[type[Settings]] = TrainingSettings
     _arguments: dict[str, Any]

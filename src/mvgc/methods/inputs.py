@@ -20,6 +20,12 @@ def smoothed_features(batch: GraphBatch, components: int, hops: int, keep: float
     return torch.stack([smooth(view.normalised, x, hops, keep) for view in batch.views])
 
 
+def filled_from_other_views(z: Tensor, in_view: Tensor) -> Tensor:
+    """In `z` (V, n, d), a node that a view lacks gets its mean over the views that have it, if any do."""
+    has = (in_view | ~in_view.any(0))[:, :, None]
+    return z.where(has, (z * has).sum(0) / has.sum(0))
+
+
 def walk(view: Adjacency, h: Tensor, loop: float = 1.0) -> Tensor:
     """`(A + loop I) h`, with the rows of that matrix scaled to sum to 1."""
     return (view @ h + loop * h) / (view.degrees + loop).clamp_min(1e-12)[:, None]

@@ -9,6 +9,7 @@ from mvgc.evaluation.watcher import WATCHED, watched_scores
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.methods.base import Method
 from mvgc.model.predictor import Predictor
+from mvgc.trust.assessment import Verdict
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,18 @@ class Clustering:
     predictor: Predictor
     seed: int
     labels: np.ndarray
+    # The probability that a node is in the right cluster.
     confidence: np.ndarray
+    # How well each cluster comes back among a part of the nodes, from 0 to 1.
+    stability: np.ndarray
     embedding: np.ndarray
-    n_clusters: int
     # If the number was chosen: one row per candidate, with its `n_clusters` and the evidence for it.
     n_clusters_evidence: list[dict[str, Any]] | None
+    # The coarser and finer clusterings that the data supports, and this one, by their number of clusters.
+    levels: dict[int, np.ndarray]
+    verdict: Verdict | None
+    # "features" or "views", if the two were found to be unrelated.
+    followed: str | None
     view_weights: dict[str, float] | None
     metrics: dict[str, float]
     history: list[dict[str, Any]]
@@ -36,6 +44,10 @@ class Clustering:
         """The cluster and the confidence of each node of a later graph."""
         labels, confidence = self.predictor.assign(self.method, graph, self.seed)
         return labels.cpu().numpy(), confidence.cpu().numpy()
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.stability)
 
     @property
     def epochs(self) -> int:

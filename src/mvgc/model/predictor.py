@@ -1,7 +1,7 @@
 """Assign the nodes of a later graph to the fitted clusters, without training."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import torch
 from torch import Tensor
@@ -11,37 +11,61 @@ from mvgc.data.encoders import Encoders
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.methods.base import Method
 from mvgc.model.nearest import FittedNodes
-from mvgc.ops.kmeans import Partition, confidence, nearest_centre
+from mvgc.ops.kmeans import Partition, nearest_centre
+from mvgc.trust.assessment import Assessment, Witnesses
+from mvgc.trust.classifier import Classifier
+
+Route = Literal["classifier", "method", "nodes"]
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """All that this takes beside the method's weights. Unless `by_method`, the fitted `nodes` decide."""
+    """All that this takes beside the method's weights.
+
+    The `route` says what decides: the classifier, the method's embedding and `centres`, or the nearest fitted
+    `nodes`. The confidence is always the classifier's.
+    """
 
     encoders: Encoders
+    route: Route
     centres: Tensor
-    by_method: bool
-    nodes: FittedNodes | None
+    nodes: FittedNodes
+    witnesses: Witnesses
+    classifier: Classifier
 
     @classmethod
-    def of(cls, method: Method, batch: GraphBatch, partition: Partition, certainty: Tensor) -> Self:
+    def of(cls, method: Method, batch: GraphBatch, partition: Partition, assessment: Assessment) -> Self:
         # A few new rows of a table have no neighbours among themselves. Theirs are among the fitted rows.
-        by_method = method.embeds_any_graph and not (batch.encoders.views_are_derived and method.uses_views)
-        nodes = (
-            None if by_method and batch.has_features else FittedNodes.of(batch, partition.labels, certainty)
+        embeds = method.embeds_any_graph and not (batch.encoders.views_are_derived and method.uses_views)
+        route: Route = "classifier" if method.survey else "method" if embeds else "nodes"
+        x = assessment.witnesses.sources(batch).x
+        nodes = FittedNodes.of(batch, x, partition.labels, assessment.confidence, will_vote=route == "nodes")
+        return cls(
+            batch.encoders,
+            route,
+            partition.centres.detach().cpu(),
+            nodes,
+            assessment.witnesses,
+            assessment.classifier,
         )
-        return cls(batch.encoders, partition.centres.detach().cpu(), by_method, nodes)
 
     @torch.no_grad()
     def assign(self, method: Method, graph: MultiViewGraph, seed: int) -> tuple[Tensor, Tensor]:
         """Each node's cluster and confidence."""
         batch = GraphBatch(graph, encoders=self.encoders)
-        if self.nodes and not batch.has_features:
-            self.nodes.require_among(batch)
-        if self.nodes and not self.by_method:
-            return self.nodes.vote(batch)
-        with method.seeded(seed, method.device):
-            embedding = method.eval().embed(batch.to(method.device))
-        centres = self.centres.to(embedding)
-        labels = nearest_centre(embedding, centres)
-        return labels, confidence(embedding, Partition(labels, centres))
+        sources = self.witnesses.sources(batch)
+        found = self.nodes.find_in(batch, sources.x)
+        probabilities = self.classifier.probabilities(sources, found.beliefs)
+        if self.route == "method":
+            with method.seeded(seed, method.device):
+                embedding = method.eval().embed(batch.to(method.device))
+            labels = nearest_centre(embedding.float().cpu(), self.centres.float())
+        else:
+            odds = (
+                probabilities
+                if self.route == "classifier"
+                else self.nodes.vote(batch, sources.x, found.beliefs)
+            )
+            labels = found.labels.where(found.unchanged, odds.argmax(1))
+        as_before = found.unchanged & (labels == found.labels)
+        return labels, found.confidence.where(as_before, probabilities.gather(1, labels[:, None])[:, 0])

@@ -81,18 +81,6 @@ def squared_distances(a: Tensor, b: Tensor) -> Tensor:
     return torch.addmm(squared_lengths(b).T, a, b.T, alpha=-2).add_(squared_lengths(a)).relu_()
 
 
-def confidence(x: Tensor, partition: Partition) -> Tensor:
-    """1 minus the distance to a row's own centre over that to the nearest other centre, in [0, 1]."""
-    labels, centres = partition
-    parts = []
-    for rows in row_blocks(len(x), max(centres.shape)):
-        distances = squared_distances(x[rows].double(), centres.double()).sqrt()
-        own = distances.gather(1, labels[rows, None])[:, 0]
-        other = distances.scatter(1, labels[rows, None], math.inf).amin(1)
-        parts.append((1 - own / other).nan_to_num(0.0).clamp(0, 1))
-    return torch.cat(parts).float()
-
-
 def _seed(x: Tensor, k: int, restarts: int) -> Tensor:
     """Greedy k-means++ (Arthur and Vassilvitskii 2007): (restarts, k, d)."""
     each, random = torch.arange(restarts, device=x.device), stream(x.device)

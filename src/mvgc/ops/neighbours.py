@@ -1,10 +1,11 @@
-"""Nearest neighbours by cosine similarity: exact for small inputs, approximate for large ones."""
+"""Nearest neighbours: exact for small inputs, approximate for large ones."""
 
 import math
 
 import torch
 from torch import Tensor
 
+from mvgc.ops.kmeans import squared_distances
 from mvgc.ops.matrix import row_blocks, unit_rows
 from mvgc.ops.precision import full_precision
 from mvgc.ops.randomness import stream
@@ -16,7 +17,7 @@ PROBED_CELLS = 16
 @full_precision
 @torch.no_grad()
 def nearest_neighbours(x: Tensor, k: int, generator: torch.Generator | None = None) -> Tensor:
-    """The indices (N, min(k, N - 1)) of the rows most similar to each row, itself aside.
+    """The indices (N, min(k, N - 1)) of the rows most similar to each by cosine, itself aside.
 
     Ties are broken at random: data is often stored sorted by class, so row order would leak the labels.
     """
@@ -24,6 +25,14 @@ def nearest_neighbours(x: Tensor, k: int, generator: torch.Generator | None = No
     search = exact_neighbours if len(x) <= EXACT_ROWS else approximate_neighbours
     found = search(unit_rows(x[order]), min(k, len(x) - 1))
     return order[found][order.argsort()]
+
+
+def nearest_anchors(x: Tensor, anchors: Tensor, count: int) -> Tensor:
+    """The indices (N, count) of the `anchors` nearest to each row in Euclidean distance, in order."""
+    blocks = row_blocks(len(x), len(anchors))
+    return torch.cat(
+        [squared_distances(x[rows], anchors).topk(count, largest=False).indices for rows in blocks]
+    )
 
 
 def exact_neighbours(unit: Tensor, k: int) -> Tensor:

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 import torch
 from torch import Generator, Tensor, nn
 
+CPU = torch.device("cpu")
 # The CPU's stream and, on an accelerator, its stream too.
 _streams: ContextVar[tuple[Generator, ...]] = ContextVar("streams", default=())
 _GLOBAL_STREAMS_IN_USE = threading.RLock()
@@ -17,7 +18,7 @@ _GLOBAL_STREAMS_IN_USE = threading.RLock()
 @contextmanager
 def seeded(seed: int, device: torch.device, globally: bool = False) -> Iterator[None]:
     """New streams for this thread. `globally` borrows torch's own instead, and restores them after."""
-    devices = [torch.device("cpu")] + [device] * (device.type != "cpu")
+    devices = [CPU] + [device] * (device.type != "cpu")
     with ExitStack() as stack:
         if globally:
             stack.enter_context(_GLOBAL_STREAMS_IN_USE)

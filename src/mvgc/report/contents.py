@@ -12,6 +12,7 @@ from mvgc.report.explanation.spreadsheet import to_workbook
 from mvgc.report.page import render
 from mvgc.report.plots.gallery import Plots, comparison_plots, run_plots
 from mvgc.report.tables import Table, comparison_tables, row_name
+from mvgc.storage.wording import findings
 
 # Past this, writing the workbook would take most of the report's time.
 WORKBOOK_NODES = 100_000
@@ -52,11 +53,14 @@ def build_report(
         assignments = run.assignments()
         clusters, details = describe_clusters(run, assignments), detail_tables(run, assignments)
         views, plots = view_table(run.result), run_plots(run, across_epochs)
-        tables = [table for table in [cluster_table(clusters), views, *details, *scores] if table.rows]
+        tables = [
+            table for table in [cluster_table(clusters, run.result), views, *details, *scores] if table.rows
+        ]
         page = render(
             "run.html",
             title=row_name(comparison.iloc[0]),
             facts={"Nodes": len(assignments), "Clusters": len(clusters), "Seed": run.result["seed"]},
+            findings=findings(run.result),
             clusters=clusters,
             views=views,
             details=details,

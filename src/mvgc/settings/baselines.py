@@ -28,6 +28,13 @@ class SpectralSettings(Settings):
     steps: Size = 10  # rounds of the eigenvector search
 
 
+class LeidenSettings(Settings):
+    resolution: Positive = 1.0  # higher gives more clusters; it is searched for if their number is given
+    iterations: Size = 2
+    components: Size = 64
+    neighbours: Size = 15  # of each node, by its features
+
+
 class GAESettings(TrainingSettings):
     view: ViewName | None = None  # None takes the union of all
     components: Size = 32

@@ -43,10 +43,11 @@ def require_readable(path: Path, content: Any) -> None:
 
 
 def _from_format_1(result: dict[str, Any]) -> dict[str, Any]:
-    """It has the changed settings only as the text of its `variant`."""
+    """It has the changed settings only as the text of its `variant`, and says nothing about trust."""
     variant = result.get("variant") or "default"
     changes = [] if variant == "default" else re.split(r",(?=[\w.]+=)", variant)
-    return result | {"changes": dict(change.partition("=")[::2] for change in changes)}
+    unknown: dict[str, Any] = {"levels": [], "verdict": None, "followed": None, "stability": []}
+    return result | unknown | {"changes": dict(change.partition("=")[::2] for change in changes)}
 
 
 @contextmanager

@@ -13,8 +13,6 @@ from mvgc.errors import InputError, require, require_choice
 from mvgc.features.cells import name_key
 from mvgc.features.scaling import stored_values
 from mvgc.graph.arrays import as_matrix
-from mvgc.graph.blocks import Block
-from mvgc.graph.knn import knn_view
 from mvgc.graph.multiview import MultiViewGraph
 from mvgc.graph.views import from_weighted_pairs
 
@@ -60,14 +58,9 @@ def graph_from_variables(
         views = {name: _adjacency(name, x, n_nodes, variables) for name, x in graphs.items()}
         for name, x in features.items():
             require(x.shape[0] == n_nodes, f"There are {n_nodes} nodes, but {name!r} is {x.shape[::-1]}.")
-        views = views or {
-            name: knn_view(Block.of_matrix(name, x, ready=True).values, neighbours, seed)
-            for name, x in features.items()
-        }
         shared = next(iter(features.values())) if len(features) == 1 else features
         graph = MultiViewGraph(views, shared, labels=None if labels is None else _classes(labels, n_nodes))
-        graph.views_are_derived = not graphs
-        return graph
+        return graph.with_neighbours(neighbours, seed, list(features), scaled=False)
     except InputError as error:
         held = ", ".join(f"{name} {_shape(value)}" for name, value in variables.items())
         raise InputError(

@@ -9,13 +9,13 @@ from mvgc.data.batch import GraphBatch
 from mvgc.methods.base import Method
 from mvgc.methods.ccarl.alignment import POT_SOLVERS, Alignment
 from mvgc.methods.ccarl.layers import ElementAttention, GCNEncoder, LinearEncoder
-from mvgc.methods.inputs import node_features, smoothed_features
-from mvgc.methods.selection.judge import best_supported
+from mvgc.methods.inputs import filled_from_other_views, node_features, smoothed_features
 from mvgc.ops.kmeans import kmeans
 from mvgc.ops.matrix import row_blocks, sample_rows, unit_rows
 from mvgc.ops.randomness import glorot
 from mvgc.ops.self_training import log_assignment, self_training_loss, sharpened_target
 from mvgc.ops.transport_pot import BYTES_PER_NODE_PAIR
+from mvgc.selection.judge import best_supported
 from mvgc.settings.ccarl import CCARLSettings
 
 # For views that mislead, that complement the features, and that say more than the features do.
@@ -27,6 +27,7 @@ class CCARL(Method):
 
     settings: CCARLSettings
     embeds_any_graph = True
+    wants_cures = True
 
     @property
     def plans(self) -> Tensor:
@@ -112,7 +113,7 @@ class CCARL(Method):
             return kmeans(unit_rows(unit_rows(z).mean(0)), k).labels
 
         candidates = {keep: clusters(keep) for keep in KEEP_CANDIDATES}
-        return best_supported(batch.views, node_features(batch, settings.hidden), k, candidates)
+        return best_supported(batch, node_features(batch, settings.hidden), k, candidates)
 
     def _linear_latent(self) -> int:
         return max(self.settings.latent, self.n_clusters)
@@ -135,7 +136,8 @@ class CCARL(Method):
         return self_training_loss(log_assignment(self._context(z), self.centres, self.settings.xi), target)
 
     def _encode(self, batch: GraphBatch, rows: Tensor | slice = slice(None), drop: float = 0.0) -> Tensor:
-        return self._scaled(self.encoder(batch, rows, drop))
+        z = self._scaled(self.encoder(batch, rows, drop))
+        return self._scaled(filled_from_other_views(z, batch.in_view[:, rows])) if batch.has_gaps else z
 
     def _context(self, z: Tensor) -> Tensor:
         """Eq. 9 and `Z_c = Z P^T`: from (V, n, latent) to (n, M)."""

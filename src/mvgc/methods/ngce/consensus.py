@@ -11,6 +11,7 @@ from mvgc.graph.cuts import block_weights, homophily
 from mvgc.graph.edges import listed_edges
 from mvgc.graph.operators import Adjacency
 from mvgc.graph.views import View
+from mvgc.methods.inputs import filled_from_other_views
 from mvgc.methods.ngce.autoencoders import Codes
 from mvgc.methods.ngce.joint_graph import JointGraph, adjacency_only, binarised, continuous
 from mvgc.ops.kmeans import explained_variance, kmeans
@@ -40,10 +41,12 @@ class Consensus(nn.Module):
         form: str,
         labels: Tensor,
         k: int,
+        has_gaps: bool,
     ) -> None:
         """`labels` are the first pseudo-labels, and `form` is that of the joint graph."""
         super().__init__()
         self.views, self.sources, self.settings, self.form, self.k = views, sources, settings, form, k
+        self.has_gaps = has_gaps
         self.register_buffer("labels", labels)
         self.register_buffer("homophily", torch.zeros(len(views), device=labels.device))
         self.register_buffer("weights", torch.ones_like(self.homophily))
@@ -104,7 +107,12 @@ class Consensus(nn.Module):
 
     def _view_embeddings(self, codes: Codes) -> Tensor:
         """Eq. 11: h, (V, N, latent)."""
-        return torch.stack(list(map(self.propagate, self.graphs(codes), codes.z)))
+        h = torch.stack(list(map(self.propagate, self.graphs(codes), codes.z)))
+        return (
+            filled_from_other_views(h, torch.stack([v.degrees > 0 for v in self.views]))
+            if self.has_gaps
+            else h
+        )
 
     def _fuse(self, h: Tensor) -> Tensor:
         """Eq. 12, as a weighted mean."""

@@ -20,11 +20,11 @@ from mvgc.methods.ngce.autoencoders import Autoencoders, Codes, encoder_input
 from mvgc.methods.ngce.consensus import Consensus
 from mvgc.methods.ngce.losses import contrast_loss, recovery_loss
 from mvgc.methods.reconstruction import FeatureTarget
-from mvgc.methods.selection.judge import best_supported
 from mvgc.ops.kmeans import cluster_means, indicators, kmeans
 from mvgc.ops.matrix import sample_rows, unit_rows
 from mvgc.ops.neighbours import nearest_neighbours
 from mvgc.ops.randomness import keep_mask, seeded
+from mvgc.selection.judge import best_supported
 from mvgc.settings.ngce import JointGraphForm, NGCESettings
 
 CODES_PER_CLUSTER = 2
@@ -40,6 +40,7 @@ class NGCE(Method):
 
     settings: NGCESettings
     embeds_any_graph = True
+    wants_cures = True
     neighbours: Tensor
     centres: Tensor
     # For a graph that is trained on a piece: the propagation over all of it, until the encoders change.
@@ -78,7 +79,9 @@ class NGCE(Method):
         self.autoencoders.to(batch.device)
         self.first_labels = kmeans(components, k).labels
         self.layout["form"] = self._choose_form(batch, components)
-        self.consensus = Consensus(views, sources, settings, self.form, self.first_labels[nodes], k)
+        self.consensus = Consensus(
+            views, sources, settings, self.form, self.first_labels[nodes], k, batch.has_gaps
+        )
         self._refresh(neighbours=True)
 
     def build(self, n_views: int, width: int, neutral_output: Tensor | None = None, **_: Any) -> None:
@@ -167,7 +170,7 @@ class NGCE(Method):
             return "adjacency"  # similarities would only repeat the edges, and could not judge them
         codes = self.autoencoders.encode_graph(batch)
         candidates = {form: self._settled(batch, codes, form).labels for form in get_args(JointGraphForm)}
-        return best_supported(batch.views, components, self.n_clusters, candidates)
+        return best_supported(batch, components, self.n_clusters, candidates)
 
     def _on_whole_graph(self, batch: GraphBatch) -> tuple[Consensus, Codes]:
         if batch.is_later:
@@ -192,7 +195,9 @@ class NGCE(Method):
         return consensus
 
     def _new_consensus(self, batch: GraphBatch, form: str, labels: Tensor) -> Consensus:
-        return Consensus(batch.views, batch.sources, self.settings, form, labels, self.n_clusters)
+        return Consensus(
+            batch.views, batch.sources, self.settings, form, labels, self.n_clusters, batch.has_gaps
+        )
 
     def _latent(self) -> int:
         return max(self.settings.latent, CODES_PER_CLUSTER * self.n_clusters)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from mvgc.report.run import Run
 from mvgc.report.tables import NOTHING, Table, score_text
+from mvgc.storage.wording import findings
 
 UNCERTAIN_NODES = 12
 FEATURES_IN_TABLE = 4
@@ -18,6 +19,7 @@ class Cluster:
     size: int
     share: float
     mean_confidence: float
+    stability: float | None
     # What each feature is, and how the cluster differs in it.
     traits: list[tuple[str, str]]
     typical_nodes: list[str]
@@ -32,6 +34,7 @@ def describe_clusters(run: Run, assignments: pd.DataFrame) -> list[Cluster]:
             size,
             size / len(assignments),
             confidence,
+            dict(enumerate(run.result["stability"])).get(number),
             [_trait(feature) for feature in profiles.get(number, {}).get("features", [])],
             profiles.get(number, {}).get("typical_nodes", []),
         )
@@ -39,7 +42,7 @@ def describe_clusters(run: Run, assignments: pd.DataFrame) -> list[Cluster]:
     ]
 
 
-def cluster_table(clusters: list[Cluster]) -> Table:
+def cluster_table(clusters: list[Cluster], result: dict[str, Any]) -> Table:
     columns = {
         "Cluster": [str(cluster.number) for cluster in clusters],
         "Nodes": [f"{cluster.size:,} ({percent(cluster.share)})" for cluster in clusters],
@@ -48,7 +51,8 @@ def cluster_table(clusters: list[Cluster]) -> Table:
         ],
         "Most typical": [", ".join(cluster.typical_nodes) for cluster in clusters],
     }
-    return Table.of("Clusters", columns, {})
+    stability = [NOTHING if cluster.stability is None else f"{cluster.stability:.2f}" for cluster in clusters]
+    return Table.of("Clusters", columns, {"Stability": stability}, findings(result))
 
 
 def view_table(result: dict[str, Any]) -> Table:
@@ -60,7 +64,9 @@ def view_table(result: dict[str, Any]) -> Table:
         values = pd.Series([metrics.get(f"{name}/{view}") for view in views], dtype=float)
         numbers[name.capitalize()] = [score_text(name, value) for value in values]
     notes = [
-        "Weight is the view's share in the model." if weights else "This method does not weigh its views.",
+        "Weight is the share that the clusters owe to each."
+        if weights
+        else "This method does not weigh its views.",
         "Modularity is positive where a view links nodes of one cluster more than chance would. "
         "Conductance is the share of a cluster's links that leave it.",
     ]
@@ -68,7 +74,7 @@ def view_table(result: dict[str, Any]) -> Table:
 
 
 def detail_tables(run: Run, assignments: pd.DataFrame) -> list[Table]:
-    tables = [_least_certain(assignments), _evidence(run.result)]
+    tables = [_least_certain(assignments, run.result["format_version"]), _evidence(run.result)]
     return [table for table in tables if table.rows]
 
 
@@ -93,13 +99,15 @@ def _told_apart(first: float, second: float) -> list[str]:
     return [f"{value:z{separator}.{decimals}f}" for value in (first, second)]
 
 
-def _least_certain(assignments: pd.DataFrame) -> Table:
+def _least_certain(assignments: pd.DataFrame, format_version: int) -> Table:
     nodes = assignments.nsmallest(UNCERTAIN_NODES, "confidence")
     numbers = {
         "Cluster": [str(cluster) for cluster in nodes["cluster"]],
         "Confidence": [f"{confidence:.3f}" for confidence in nodes["confidence"]],
     }
-    note = "Confidence is 0 for a node midway between two clusters, and 1 at the centre of its own."
+    note = "Confidence is the probability that a node is in the right cluster."
+    if format_version == 1:
+        note = "Confidence is 0 for a node midway between two clusters, and 1 at the centre of its own."
     return Table.of("Least certain nodes", {"Node": list(nodes["node"])}, numbers, [note])
 
 

@@ -25,43 +25,17 @@ SETTLED_SHARE = 0.001
 MIN_ROUNDS = 5
 COMPATIBILITY_STEPS = 3
 RIDGE = 0.01
+# No multinomial likelihood curves more than this (Boehning 1992).
+BOEHNING_BOUND = 1 / 2
 # The variance is widened, as clusters are neither Gaussian nor as tight as hard assignments suggest.
 VARIANCE_INFLATION = 1.75
 # Pseudo-neighbours without an opinion, in mean degrees: few neighbours are weak evidence.
 NEUTRAL_NEIGHBOURS = 0.1
 
 
-class Parameters(NamedTuple):
-    centres: Tensor  # (k, d)
-    variance: Tensor
-    log_shares: Tensor  # (k,)
-    compatibility: Tensor  # (V, k + 1, k), times trust; the last row is the intercept
-    neutral: Tensor  # (V,) the weight of each view's pseudo-neighbours
-
-    def own_logits(self, distances: Tensor) -> Tensor:
-        return distances / (-2 * self.variance)
-
-    def prior(self, neighbours: list[Tensor]) -> Tensor:
-        """Log-odds (N, R, k) from each view's `neighbours` (N, R, k)."""
-        prior = (self.log_shares + self.compatibility[:, -1].sum(0)).repeat(*neighbours[0].shape[:2], 1)
-        for means, weights in zip(neighbours, self.compatibility[:, :-1], strict=True):
-            prior.flatten(0, 1).addmm_(means.flatten(0, 1), weights)
-        return prior
-
-    def infer(self, views: list[Adjacency], x: Tensor, rounds: int) -> Tensor:
-        """The log-odds (N, k) of any graph's nodes."""
-        own = self.own_logits(squared_distances(x, self.centres))[:, None]
-        beliefs = (own + self.log_shares).softmax(2)
-        for _ in range(rounds):
-            logits = own + self.prior(_neighbour_means(views, self.neutral, beliefs - self.log_shares.exp()))
-            beliefs.lerp_(logits.softmax(2), DAMPING)
-        return logits[:, 0]
-
-
 class Posterior(NamedTuple):
-    parameters: Parameters
+    variance: Tensor
     logits: Tensor  # (N, k)
-    view_evidence: Tensor  # (V,) the spread of each view's contribution to the logits
     log_prior: Tensor  # (withheld nodes, k) from the graph alone
     distances: Tensor  # (withheld nodes, k) squared, to centres that leave the node out
 
@@ -73,8 +47,8 @@ class Posterior(NamedTuple):
 class BlockModel:
     """The model of one graph, with one choice of withheld nodes, so that its fits can be compared."""
 
-    def __init__(self, views: list[Adjacency], x: Tensor, k: int) -> None:
-        self.views, self.x, self.k = views, x, k
+    def __init__(self, views: list[Adjacency], x: Tensor, k: int, curvature: float = BOEHNING_BOUND) -> None:
+        self.views, self.x, self.k, self.curvature = views, x, k, curvature
         n_nodes = len(x)
         replicas = REPLICAS if n_nodes <= REPLICAS * WITHHELD_NODES else 1
         self.withheld = permutation(n_nodes, x.device)[: replicas * WITHHELD_NODES]
@@ -104,26 +78,26 @@ class BlockModel:
         members = indicators(labels, self.k)
         sizes = members.sum(0).clamp_min(1)
         centres, variance = self._fit_features(members, sizes)
-        model = Parameters(centres, variance, (sizes / len(labels)).log(), self.compatibility, self.neutral)
-        distances = squared_distances(self.x, centres)
-        own = model.own_logits(distances)
+        distances, log_shares = squared_distances(self.x, centres), (sizes / len(labels)).log()
+        own = distances / (-2 * variance)
         if first:
-            self.beliefs = (own[:, None] * self.visible + model.log_shares).softmax(2)
+            self.beliefs = (own[:, None] * self.visible + log_shares).softmax(2)
         neighbours = _neighbour_means(self.views, self.neutral, self.beliefs - self.beliefs.mean(0))
         known = torch.stack([means[withheld, replica] for means in neighbours])
         # The first target is the start itself, so that what it knew beyond the features is not lost.
         evidence = members[withheld].log() if first else own[withheld]
         with_constant = nn.functional.pad(known, (0, 1), value=1)
-        self.compatibility = _fit_compatibility(self.compatibility, with_constant, model.log_shares, evidence)
-        model = model._replace(
-            compatibility=self.compatibility * _trust(known, members[withheld])[:, None, None]
+        self.compatibility = _fit_compatibility(
+            self.compatibility, with_constant, log_shares, evidence, self.curvature
         )
-        prior = model.prior(neighbours)
+        trusted = self.compatibility * _trust(known, members[withheld])[:, None, None]
+        prior = (log_shares + trusted[:, -1].sum(0)).repeat(*self.beliefs.shape[:2], 1)
+        for means, weights in zip(neighbours, trusted[:, :-1], strict=True):
+            prior.flatten(0, 1).addmm_(means.flatten(0, 1), weights)
         self.beliefs.lerp_(prior.addcmul(own[:, None], self.visible).softmax(2), DAMPING)
         return Posterior(
-            model,
+            variance,
             prior[:, 0].index_put((withheld,), prior[withheld, replica]).add_(own),
-            (known @ model.compatibility[:, :-1]).std(2, correction=0).mean(1),
             prior[withheld, replica].log_softmax(1),
             distances[withheld] * (sizes / (sizes - members[withheld]).clamp_min(0.5)).square(),
         )
@@ -151,14 +125,18 @@ def _neighbour_means(views: list[Adjacency], neutral: Tensor, beliefs: Tensor) -
 
 
 def _fit_compatibility(
-    compatibility: Tensor, neighbours: Tensor, log_shares: Tensor, evidence: Tensor
+    compatibility: Tensor,
+    neighbours: Tensor,
+    log_shares: Tensor,
+    evidence: Tensor,
+    curvature: float = BOEHNING_BOUND,
 ) -> Tensor:
     """Raise each view's likelihood of the `evidence` (n, k), given its `neighbours` (V, n, k + 1).
 
-    These are steps of a multinomial regression, with a fixed bound on the curvature (Boehning 1992).
+    These are steps of a multinomial regression, with a fixed `curvature`.
     """
     ridge = RIDGE * torch.eye(neighbours.shape[2], device=log_shares.device)
-    inverse = torch.linalg.inv((neighbours.mT @ neighbours / 4).double() + ridge).float()
+    inverse = torch.linalg.inv((neighbours.mT @ neighbours * curvature).double() + ridge).float()
     for _ in range(COMPATIBILITY_STEPS):
         prior = neighbours @ compatibility + log_shares
         surprise = (prior + evidence).softmax(2) - prior.softmax(2)

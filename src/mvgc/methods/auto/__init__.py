@@ -1,3 +1,0 @@
-from mvgc.methods.auto.method import Auto
-
-__all__ = ["Auto"]

@@ -1,0 +1,87 @@
+"""All that a fit says about how far to trust its clusters. No label is used."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from lightning_utilities import apply_to_collection
+from torch import Tensor
+
+from mvgc.data.batch import GraphBatch
+from mvgc.ops.kmeans import kmeans
+from mvgc.ops.matrix import unit_rows
+from mvgc.selection.survey import Survey
+from mvgc.trust.classifier import Classifier
+from mvgc.trust.mixture import Sources, probabilities
+from mvgc.trust.stability import stability
+
+Verdict = Literal["clear", "weak", "none"]
+# Clusters that beat chance are clear if the average node's is this stable, and this likely to be its own.
+CLEAR_STABILITY, CLEAR_CONFIDENCE = 0.75, 0.8
+COMPONENTS = 64
+# Even in clusters that chance would give, some nodes sit better than others.
+LEAST_RELIABILITY = 0.1
+
+
+@dataclass(frozen=True)
+class Witnesses:
+    """What counts as evidence about a node's cluster.
+
+    Attributes:
+        views: Their indices.
+        rank: Of the principal components that the method had taken anyway; None for the survey's points.
+    """
+
+    views: list[int]
+    rank: int | None
+
+    def sources(self, batch: GraphBatch) -> Sources:
+        x = None
+        if batch.has_features:
+            x = batch.points.joint if self.rank is None else batch.components(self.rank)
+            x = x if self.rank is None or batch.is_narrow else unit_rows(x)
+        return Sources(x, batch.in_block.any(0), [batch.views[v] for v in self.views])
+
+
+class Assessment(NamedTuple):
+    witnesses: Witnesses
+    classifier: Classifier  # on the CPU
+    confidence: Tensor  # (N,) the probability that a node is in the right cluster
+    stability: Tensor  # (k,)
+    owed: dict[str, float]  # to the features and to each view, in any unit
+
+    def verdict(self, survey: Survey, labels: Tensor) -> Verdict:
+        stable = self.stability[labels.cpu()].mean() >= CLEAR_STABILITY
+        is_clear = stable and self.confidence.mean() >= CLEAR_CONFIDENCE
+        return "none" if not survey.beats_chance else "clear" if is_clear else "weak"
+
+
+def assess(batch: GraphBatch, embedding: Tensor, labels: Tensor, survey: Survey | None) -> Assessment:
+    """`survey` is the one that gave the `labels`, if any did."""
+    if survey is None:
+        witnesses = Witnesses(batch.linked_views, max(batch.encoders.scaled_ranks(), default=COMPONENTS))
+    else:
+        witnesses = Witnesses(survey.views, None)
+
+    def by_kmeans(rows: Tensor) -> Tensor:
+        return kmeans(embedding[rows].float(), int(labels.max()) + 1, restarts=3).labels
+
+    sources = witnesses.sources(batch)
+    stable = stability(labels, survey.cluster_again if survey else by_kmeans)
+    claimed = probabilities(sources, labels).gather(1, labels[:, None])[:, 0]
+    confidence = _tempered(claimed, labels, stable)
+    classifier, shares = Classifier.fit(sources, labels, confidence)
+    of_features, *of_views = shares.tolist()
+    owed = {} if batch.encoders.views_are_derived else dict.fromkeys(batch.view_names, 0.0)
+    owed |= {batch.view_names[v]: share for v, share in zip(witnesses.views, of_views, strict=True)}
+    owed |= (
+        {"all features" if "features" in owed else "features": of_features} if batch.encoders.blocks else {}
+    )
+    on_cpu = apply_to_collection(classifier, Tensor, Tensor.cpu, allow_frozen=True)
+    return Assessment(witnesses, on_cpu, confidence, stable, owed)
+
+
+def _tempered(claimed: Tensor, labels: Tensor, stable: Tensor) -> Tensor:
+    """The mixture takes the clusters for real. But no more nodes are right than keep theirs in a refit."""
+    chance, kept = 1 / len(stable), float((2 * stable / (1 + stable))[labels.cpu()].mean())
+    reliability = min(1, max(kept - chance, 0) / max(float(claimed.mean()) - chance, 1e-6))
+    return chance + (claimed - chance) * max(LEAST_RELIABILITY, reliability)
