@@ -29,6 +29,7 @@ from mvgc.training.history import History, HistoryLogger
 from mvgc.training.resuming import Progress
 from mvgc.training.trainer import new_trainer, prepare, quiet_lightning, train
 from mvgc.trust.assessment import assess
+from mvgc.trust.mixture import BYTES_PER_BELIEF
 
 
 def fit(
@@ -69,7 +70,7 @@ def fit(
         device = trainer.strategy.root_device
         as_given = GraphBatch(graph.with_neighbours(), cache).to(device)
         method.n_clusters = 0 if n_clusters == "auto" else int(n_clusters)
-        require_memory(*method.memory_needed(as_given), device)
+        _require_memory(method, as_given)
         batch, found = _preliminaries(as_given, method, seed, cures)
         with method.seeded(seed, device):
             prepare(trainer, method, batch)
@@ -132,6 +133,13 @@ def _require_feasible(graph: MultiViewGraph, method: Method, n_clusters: int | s
     )
 
 
+def _require_memory(method: Method, batch: GraphBatch) -> None:
+    require_memory(*method.memory_needed(batch), batch.device)
+    require_memory(
+        BYTES_PER_BELIEF * batch.n_nodes * method.n_clusters, "Ask for fewer clusters.", batch.device
+    )
+
+
 @torch.no_grad()
 def _preliminaries(
     batch: GraphBatch, method: Method, seed: int, cures: bool
@@ -142,7 +150,7 @@ def _preliminaries(
         with seeded(seed, batch.device):
             found = survey(batch.cured(), None, **AutoSettings.defaults())
         method.n_clusters = max(2, len(found.labels.unique()))
-        require_memory(*method.memory_needed(batch), batch.device)
+        _require_memory(method, batch)
     if cures and method.wants_cures:
         batch = batch.cured()
         with seeded(seed, batch.device):

@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.experiment.support import result
+from mvgc import load_dataset, load_model
+from tests.experiment.support import ROOT, result
 from tests.experiment.test_resume import interrupt_in
 
 STORED = Path(__file__).with_name("format_1")
@@ -25,6 +26,15 @@ def test_a_stopped_run_of_format_1_resumes(train, method):
     assert {key: result("run")["metrics"][key] for key in ENDED[method]} == pytest.approx(
         ENDED[method], abs=0.01
     )
+
+
+@pytest.mark.parametrize("method", ["auto", "ccarl", "ngce", "spectral"])
+def test_a_model_of_format_2_assigns_as_it_did(method):
+    folder = STORED.with_name("format_2")
+    predicted = load_model(folder / f"{method}.npz").predict(
+        load_dataset("files", path=ROOT / "examples/customers")
+    )
+    assert predicted.tolist() == pd.read_csv(folder / "predicted.csv")[method].tolist()
 
 
 def test_a_format_1_run_on_a_table_resumes_with_its_graph_and_its_number_of_clusters(train, monkeypatch):

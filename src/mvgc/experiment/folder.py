@@ -40,9 +40,10 @@ def claim(plan: Plan, fingerprint: str | None) -> Iterator[Path]:
 
 
 def stored_fingerprint(plan: Plan) -> str | None:
-    """That of the data which this same plan was run on before, in the folder that it asks for first."""
+    """That of the data on which this same plan has left work, in the folder that it asks for first."""
     in_sweep = plan.sweep and plan.folder.resolve() == plan.sweep.resolve()
-    owner = _owner(_job_folder(plan) if in_sweep else plan.folder)
+    folder = _job_folder(plan) if in_sweep else plan.folder
+    owner = _owner(folder) if any((folder / name).exists() for name in WORTH_KEEPING) else {}
     return owner.get("data_fingerprint") if owner.get("config_digest") == plan.digest else None
 
 

@@ -1,7 +1,6 @@
 """One set of nodes, several kinds of relation, and optional features."""
 
 import copy
-import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,10 +10,11 @@ import scipy.sparse as sp
 
 from mvgc.errors import require, require_between, require_choice
 from mvgc.features.cells import name_key
-from mvgc.features.scaling import FeatureMatrix, stored_values
+from mvgc.features.scaling import FeatureMatrix
 from mvgc.features.tabular import EncodedTable, encode_tables
 from mvgc.graph.arrays import without_dok
 from mvgc.graph.blocks import Block
+from mvgc.graph.fingerprint import fingerprint
 from mvgc.graph.frames import as_ids, line_up, positions_of
 from mvgc.graph.knn import NEIGHBOURS, Neighbours
 from mvgc.graph.labels import as_labels
@@ -199,23 +199,7 @@ class MultiViewGraph:
 
     def fingerprint(self) -> str:
         """A digest of all that a result depends on: views, features, ids and labels."""
-        # Stored runs hold this digest. Beside a table, a matrix enters it as it is once scaled.
-        scaled = bool(self.tables) or self.features_scaled
-        digest = hashlib.sha256(repr((scaled, self.n_clusters, self.node_ids.tolist())).encode())
-        parts = [((name, type(view).__name__), stored_matrix(view)) for name, view in self.views.items()]
-        for name, block in self.blocks.items():
-            parts.append(((name, "features"), block.scaled(block.fit_scaler() if scaled else None).values))
-            parts += (
-                [] if name in self.tables or block.present.all() else [((name, "present"), block.present)]
-            )
-        parts += [] if self.labels is None else [(("", "labels"), self.labels)]
-        for title, matrix in parts:
-            digest.update(repr((title, matrix.shape)).encode())
-            if isinstance(matrix, sp.sparray):
-                digest.update(matrix.indptr.astype(np.int64).data)
-                digest.update(matrix.indices.astype(np.int32, copy=False).data)
-            digest.update(np.ascontiguousarray(stored_values(matrix)).data)
-        return digest.hexdigest()[:16]
+        return fingerprint(self)
 
     def __repr__(self) -> str:
         widths = " + ".join(str(block.values.shape[1]) for block in self.blocks.values()) or "no"

@@ -22,7 +22,7 @@ from mvgc.selection.search import NOISE, SAMPLE, Search
 DRAWS, PLAINLY_BETTER = 8, 4.0
 STANDARD_DEVIATIONS = 3.0
 FEW_NODES, NOISE_NODES = 100, 1000
-# Scores under this are rounding, whatever the noise scores.
+# Under this score there are no clusters, however little the noise scores.
 NOTHING = NOISE / 2
 SHUFFLES, FEW_VALUES, MOST_FEATURES = 30, 12, 500
 
@@ -90,9 +90,9 @@ def _depend_on_each_other(columns: list[Tensor]) -> bool:
         return float((x.T @ x).double().square().sum())
 
     by_chance = [covariation(shuffled=True) for _ in range(SHUFFLES)]
-    return covariation(shuffled=False) > 1.0001 * fmean(by_chance) + 2 * STANDARD_DEVIATIONS * stdev(
-        by_chance
-    )
+    # Sums of squares have a long tail, and with one column they differ by rounding alone.
+    margin = 2 * STANDARD_DEVIATIONS * stdev(by_chance) + 1e-4 * fmean(by_chance)
+    return covariation(shuffled=False) > fmean(by_chance) + margin
 
 
 def _stands_out(seen: float, of_noise: Callable[[], float]) -> bool:

@@ -22,6 +22,8 @@ REPLICAS = 4
 SILENT_NODES = 20_000
 ROUNDS, ROUNDS_IF_LARGE = 10, 3
 DAMPING = 0.7
+# On a large graph, for each node and cluster.
+BYTES_PER_BELIEF = 48
 
 
 class Sources(NamedTuple):

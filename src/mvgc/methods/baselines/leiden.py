@@ -19,8 +19,8 @@ from mvgc.ops.randomness import stream
 from mvgc.settings.baselines import LeidenSettings
 
 RESOLUTIONS, BISECTIONS = (1e-3, 1e3), 14
-# The embedding has a column for each of the largest clusters.
-EMBEDDED_CLUSTERS = 256
+# Further communities, mostly tiny components, are pooled in one: each would cost memory for every node.
+MOST_CLUSTERS = 500
 
 
 class Leiden(Method):
@@ -34,7 +34,9 @@ class Leiden(Method):
         seed = int(torch.randint(2**31, (), generator=stream()))
         self.graph = self.summed(batch, seed)
         labels = self.bisected(seed) if self.n_clusters else self.communities(self.settings.resolution, seed)
-        self.register_buffer("labels", torch.from_numpy(labels))
+        self.register_buffer(
+            "labels", torch.from_numpy(labels).clamp_max(max(self.n_clusters, MOST_CLUSTERS) - 1)
+        )
 
     def summed(self, batch: GraphBatch, seed: int) -> sp.csr_array:
         """Every graph has the same total weight in it."""
@@ -76,8 +78,7 @@ class Leiden(Method):
 
     def embed(self, batch: GraphBatch) -> Tensor:
         """The share of each node's edges that go to each cluster, beside its own cluster."""
-        columns = self.labels.clamp_max(EMBEDDED_CLUSTERS)
-        members = indicators(columns, int(columns.max()) + 1)
+        members = indicators(self.labels, int(self.labels.max()) + 1)
         return members + MatrixAdjacency(self.graph.astype(np.float32)).to(members.device).neighbour_mean(
             members
         )
