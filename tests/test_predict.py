@@ -116,6 +116,16 @@ def test_columns_that_do_not_match_are_named(change, message):
         GraphClusterer("kmeans", 2).fit(table).predict(change(table))
 
 
+def test_a_matrixs_rows_are_encoded_alike_whatever_rows_they_come_with():
+    rng = np.random.default_rng(0)
+    blocks = {"amounts": rng.lognormal(size=(90, 30)), "words": sp.csr_array(rng.poisson(0.1, (90, 200)))}
+    graph = MultiViewGraph(features=blocks)
+    model = GraphClusterer(n_clusters=2).fit(graph)
+    whole, few = model.batch(graph), model.batch(graph.subgraph([7, 3, 5]))
+    torch.testing.assert_close(few.points.joint, whole.points.joint[[7, 3, 5]])
+    assert np.array_equal(few.scaled_features.toarray(), whole.scaled_features.toarray()[[7, 3, 5]])
+
+
 def test_views_and_blocks_that_do_not_match_are_named():
     graph = planted()
     with pytest.raises(NotFittedError):

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from scipy.optimize import linear_sum_assignment
+from scipy.optimize import linear_sum_assignment, minimize
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from mvgc import GraphClusterer, MultiViewGraph, SharedEntity
+from mvgc.trust.classifier import _regression
 from mvgc.trust.features import Gaussians
 from mvgc.trust.stability import stability
 from tests.support import planted
@@ -90,6 +91,25 @@ def test_confidence_is_the_share_that_is_right(name):
     nodes = pd.DataFrame({"confidence": np.concatenate(confidence), "right": np.concatenate(right)})
     excess = (nodes.confidence - nodes.right).groupby(pd.cut(nodes.confidence, 10), observed=True).sum()
     assert excess.abs().sum() / len(nodes) < (0.05 if name == "auto" else 0.08)
+
+
+def test_the_classifiers_weights_are_scipys_bounded_optimum():
+    random = torch.Generator().manual_seed(0)
+    labels = torch.randint(3, (500,), generator=random)
+    evidence = (
+        torch.randn(3, 500, 3, generator=random)
+        + torch.tensor([1, 0.5, -0.5])[:, None, None] * torch.eye(3)[labels]
+    )
+
+    def loss(weights):
+        return float(
+            torch.nn.functional.cross_entropy(
+                torch.tensordot(torch.tensor(weights), evidence.double(), 1), labels
+            )
+        )
+
+    expected = minimize(loss, np.ones(3), bounds=[(0, None)] * 3).x
+    np.testing.assert_allclose(_regression(evidence, labels), expected, atol=0.01)
 
 
 def test_a_nodes_own_part_is_left_out_of_its_centre():

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
 import torch
-from scipy.optimize import minimize
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 
 from mvgc.ops.kmeans import indicators
 from mvgc.ops.randomness import permutation
@@ -20,7 +19,7 @@ from mvgc.trust.links import Links
 from mvgc.trust.mixture import Sources
 
 TRAINING_NODES = 3000
-RIDGE = 1e-4
+RIDGE, NEWTON_STEPS = 1e-4, 12
 # New nodes that are linked to each other pass their clusters on so many times.
 ROUNDS = 6
 SHARPNESSES = torch.logspace(-2, 1, 31)
@@ -94,18 +93,24 @@ def _regression(evidence: Tensor, labels: Tensor) -> Tensor:
     """The weights (S,), none negative, under which the summed `evidence` (S, n, k) best gives the labels."""
     centred = evidence - evidence.mean(2, keepdim=True)
     scales = centred.square().mean((1, 2)).sqrt().clamp_min(1e-6)
-    scaled, truth = (centred / scales[:, None, None]).flatten(1), indicators(labels, evidence.shape[2])
+    scaled, weights = centred / scales[:, None, None], torch.zeros_like(scales)
+    truth, ridge = (
+        indicators(labels, evidence.shape[2]),
+        2 * RIDGE * torch.eye(len(scales), device=scales.device),
+    )
 
-    def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = scaled.new_tensor(values)
-        logs = (weights @ scaled).view_as(truth).log_softmax(1)
-        gradient = scaled @ (logs.exp() - truth).flatten() / len(truth) + 2 * RIDGE * weights
-        return float(
-            RIDGE * weights @ weights - (logs * truth).sum() / len(truth)
-        ), gradient.cpu().double().numpy()
+    def loss(weights: Tensor) -> float:
+        return float(cross_entropy(torch.tensordot(weights, scaled, 1), labels) + RIDGE * weights @ weights)
 
-    found = minimize(loss, np.ones(len(scales)), jac=True, bounds=[(0, None)] * len(scales), tol=1e-5)
-    return scaled.new_tensor(found.x) / scales
+    # Newton's method among the weights that are free to move, with the best of a few lengths of step.
+    for _ in range(NEWTON_STEPS):
+        odds = torch.tensordot(weights, scaled, 1).softmax(1)
+        gradient = torch.tensordot(scaled, odds - truth) / len(labels) + ridge @ weights
+        spread = ((scaled - (scaled * odds).sum(2, keepdim=True)) * odds.sqrt()).flatten(1)
+        free = ((weights > 0) | (gradient < 0)).float()
+        step = torch.linalg.solve(spread @ spread.T / len(labels) * free.outer(free) + ridge, gradient * free)
+        weights = min(((weights - length * step).clamp_min(0) for length in (1, 0.25, 0.02)), key=loss)
+    return weights / scales
 
 
 def _sharpness(logits: Tensor, labels: Tensor, confidence: Tensor) -> float:
