@@ -20,6 +20,7 @@ CLEAR_STABILITY, CLEAR_CONFIDENCE = 0.75, 0.8
 COMPONENTS = 64
 # Even in clusters that chance would give, some nodes sit better than others.
 LEAST_RELIABILITY = 0.1
+RELIABILITY_OF_NOISE = 0.5
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def assess(batch: GraphBatch, embedding: Tensor, labels: Tensor, survey: Survey 
     sources = witnesses.sources(batch)
     stable = stability(labels, survey.cluster_again if survey else by_kmeans)
     claimed = probabilities(sources, labels).gather(1, labels[:, None])[:, 0]
-    confidence = _tempered(claimed, labels, stable)
+    confidence = _tempered(claimed, labels, stable, survey is None or survey.beats_chance)
     classifier, shares = Classifier.fit(sources, labels, confidence)
     of_features, *of_views = shares.tolist()
     owed = {} if batch.encoders.views_are_derived else dict.fromkeys(batch.view_names, 0.0)
@@ -80,8 +81,10 @@ def assess(batch: GraphBatch, embedding: Tensor, labels: Tensor, survey: Survey 
     return Assessment(witnesses, on_cpu, confidence, stable, owed)
 
 
-def _tempered(claimed: Tensor, labels: Tensor, stable: Tensor) -> Tensor:
+def _tempered(claimed: Tensor, labels: Tensor, stable: Tensor, beats_chance: bool) -> Tensor:
     """The mixture takes the clusters for real. But no more nodes are right than keep theirs in a refit."""
     chance, kept = 1 / len(stable), float((2 * stable / (1 + stable))[labels.cpu()].mean())
     reliability = min(1, max(kept - chance, 0) / max(float(claimed.mean()) - chance, 1e-6))
+    # Refits share the data, and so agree on its noise as well.
+    reliability *= 1 if beats_chance else RELIABILITY_OF_NOISE
     return chance + (claimed - chance) * max(LEAST_RELIABILITY, reliability)
